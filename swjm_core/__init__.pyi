@@ -1,0 +1,5 @@
+from .data.cohort import Cohort as Cohort
+from .errors import Cancelled as Cancelled
+from .errors import InputError as InputError
+from .models.simulate import generate_data as generate_data
+from .monitor import Monitor as Monitor

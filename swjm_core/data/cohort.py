@@ -1,0 +1,85 @@
+"""The checked cohort that every layout ends in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.data.encoding import Encoding, learn_encoding
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort:
+    """Rows (start, stop], grouped by patient and in time order within each. Both flags apply at `stop`."""
+
+    ids: pd.Index  # (patients,) the labels
+    patient: Ints  # (rows,) position in `ids`, never falling
+    start: Floats  # (rows,)
+    stop: Floats  # (rows,)
+    readmission: Flags  # (rows,)
+    death: Flags  # (rows,)
+    can_be_readmitted: Flags  # (rows,) False where the row is at risk of death only
+    covariates: pd.DataFrame  # (rows, variables) numeric or categorical; the encoding fills what is still missing
+    first_event_only: bool = False  # at most one readmission per patient was recorded, by design
+    time_unit: str | None = None  # "days", "months" and so on, where known
+    references: Mapping[str, str] = field(default_factory=dict)  # reference levels that the user chose
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_patients(self) -> int:
+        return len(self.ids)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.patient)
+
+    @property
+    def n_readmissions(self) -> int:
+        return int(self.readmission.sum())
+
+    @property
+    def n_deaths(self) -> int:
+        return int(self.death.sum())
+
+    @cached_property
+    def first_rows(self) -> Ints:
+        """(patients,) each patient's first row."""
+        return np.flatnonzero(np.diff(self.patient, prepend=-1))
+
+    @cached_property
+    def last_rows(self) -> Ints:
+        """(patients,) each patient's last row."""
+        return np.append(self.first_rows[1:], self.n_rows) - 1
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return learn_encoding(self.covariates, self.first_rows, self.references)
+
+    @cached_property
+    def baseline(self) -> pd.DataFrame:
+        """Each patient's first covariates, indexed by id."""
+        return self.covariates.iloc[self.first_rows].set_axis(self.ids)
+
+    def subset(self, keep: Flags) -> "Cohort":
+        """The patients marked in `keep`, (patients,). The encoding is learnt afresh from them alone."""
+        rows = keep[self.patient]
+        return replace(
+            self,
+            ids=self.ids[keep],
+            patient=(np.cumsum(keep) - 1)[self.patient[rows]],
+            start=self.start[rows],
+            stop=self.stop[rows],
+            readmission=self.readmission[rows],
+            death=self.death[rows],
+            can_be_readmitted=self.can_be_readmitted[rows],
+            covariates=self.covariates[rows].reset_index(drop=True),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"Cohort of {self.n_patients:,} patients: {self.n_readmissions:,} readmissions, "
+            f"{self.n_deaths:,} deaths, {self.covariates.shape[1]} covariates"
+        )

@@ -1,0 +1,1 @@
+"""The joint models: linear predictors in, two residual vectors out."""

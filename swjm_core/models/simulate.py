@@ -1,0 +1,157 @@
+"""Cohorts drawn from either joint model, with known coefficients."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from swjm_core.arrays import Floats
+from swjm_core.errors import InputError, require_choice, require_number
+
+TRUE_TERMS = [0, 1, 2, 3, 8, 9]
+SCENARIOS = {
+    1: ([1.1, -1.1, 0.1, -0.1, 1, -1], [0.1, -0.1, 1.1, -1.1, 1, -1]),
+    2: ([1, -1, -1, 1, 1, 0], [1, -1, 1, -1, 0, 1]),
+    3: ([1, -1, 1.5, -1, 1, 0], [-1, 1, -1, 1.5, 0, 1]),
+}
+MAX_CELLS = 300_000_000
+MAX_ROWS_PER_PATIENT = 20_000
+
+
+class Process(NamedTuple):
+    """A model's default design. `next_time(now, risk, mass)` is when the cumulative rate has grown by `mass`."""
+
+    rates: tuple[float, float]
+    censoring: tuple[float, float]
+    frailty_variance: float
+    updates: tuple[str, ...]
+    marginal: Callable[[Floats], Floats]
+    next_time: Callable[[Floats, Floats, Floats], Floats]
+
+
+PROCESSES = {
+    "jfm": Process(
+        (1.0, 0.041),
+        (1.0, 6.5),
+        0.0,
+        ("readmission", "fixed", "visits"),
+        lambda normal: normal,
+        lambda now, risk, mass: now + mass / risk,
+    ),
+    "jscm": Process(
+        (2.0, 0.2),
+        (0.0, 4.0),
+        0.25,
+        ("fixed",),
+        lambda normal: 2 * ndtr(normal) - 1,
+        lambda now, risk, mass: np.expm1(np.minimum(np.log1p(now * risk) + mass, 500)) / risk,
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """`data` has the columns id, t.start, t.stop, event (readmission) and status (death), then the covariates."""
+
+    data: pd.DataFrame
+    alpha_true: pd.Series
+    beta_true: pd.Series
+    frailty: Floats  # (patients,) each patient's hidden multiplier
+    frailty_variance: float
+    model: str
+
+
+def generate_data(
+    n: int = 500,
+    p: int = 10,
+    scenario: int = 1,
+    model: str = "jfm",
+    seed: int = 0,
+    *,
+    alpha: Sequence[float] | Floats | None = None,
+    beta: Sequence[float] | Floats | None = None,
+    frailty_variance: float | None = None,
+    rates: tuple[float, float] | None = None,
+    censoring: tuple[float, float] | None = None,
+    correlation: float = 0.0,
+    updates: str | None = None,
+    visit_every: float = 1.0,
+    covariates: pd.DataFrame | None = None,
+) -> Simulation:
+    """Simulate `n` patients with `p` covariates, of which x1 to x4, x9 and x10 matter in every scenario.
+
+    `alpha` and `beta` replace the scenario's coefficients, and are padded with zeros. `rates` multiply the baselines
+    of readmission and death, and follow-up is uniform over `censoring`. Covariates j and k correlate by
+    `correlation` ** |j - k|. In the JFM, `updates` says when they are redrawn: after each "readmission", at "visits"
+    every `visit_every`, or never ("fixed"). A numeric `covariates` table, a row per patient, replaces the draws.
+    """
+    process = PROCESSES[require_choice("model", model, PROCESSES)]
+    if covariates is not None:
+        (n, p), updates = covariates.shape, "fixed"
+    require_number("n", n, 1, 5_000_000, whole=True)
+    require_number("p", p, 10 if alpha is None or beta is None else 1, 10_000, whole=True)
+    require_number("n times p", n * p, 1, MAX_CELLS)
+    require_number("seed", seed, 0, whole=True)
+    require_number("correlation", correlation, -0.99, 0.99)
+    require_number("visit_every", visit_every, 1e-9)
+    updates = require_choice("updates", updates or process.updates[0], process.updates)
+    variance = process.frailty_variance if frailty_variance is None else frailty_variance
+    require_number("frailty_variance", variance, 0, 10)
+    rates, censoring = rates or process.rates, censoring or process.censoring
+    require_number("each rate", min(rates), 1e-12)
+    require_number("the shortest follow-up", censoring[0], 0)
+    require_number("the longest follow-up", censoring[1], max(censoring[0], 1e-9))
+    defaults = SCENARIOS[require_choice("scenario", scenario, SCENARIOS)]
+    truth = np.array([_coefficients(own, default, p) for own, default in zip((alpha, beta), defaults, strict=True)])
+
+    rng = np.random.default_rng(seed)
+    frailty = rng.gamma(1 / variance, variance, n) + 1e-300 if variance > 0 else np.ones(n)
+    end = rng.uniform(*censoring, n)
+
+    def draw(count: int) -> Floats:
+        z = rng.standard_normal((p, count))
+        for j in range(1, p if correlation else 0):
+            z[j] = correlation * z[j - 1] + np.sqrt(1 - correlation**2) * z[j]
+        return process.marginal(z.T)
+
+    # Each round gives every patient still followed one more row.
+    who, now, z = np.arange(n), np.zeros(n), draw(n) if covariates is None else covariates.to_numpy(float)
+    visit = np.full(n, visit_every if updates == "visits" else np.inf)
+    rounds, cells = [], 0
+    while len(who):
+        mass = rng.exponential(size=(2, len(who))) / (np.array(rates)[:, None] * frailty[who])
+        with np.errstate(over="ignore"):
+            times = np.vstack([process.next_time(now, np.exp(truth @ z.T), mass), end[who], visit[who]])
+        cause, stop = times.argmin(axis=0), np.maximum(times.min(axis=0), np.nextafter(now, np.inf))
+        rounds.append((who + 1, now, stop, (cause == 0).astype(int), (cause == 1).astype(int), z))
+        cells += z.size
+        if cells > MAX_CELLS or len(rounds) > MAX_ROWS_PER_PATIENT:
+            raise InputError("This design gives too many readmissions to simulate. Lower the rates or coefficients.")
+        visit[who[cause == 3]] += visit_every
+        stays = (cause == 0) | (cause == 3)
+        who, now, z = who[stays], stop[stays], z[stays]
+        redrawn = cause[stays] == {"readmission": 0, "visits": 3, "fixed": -1}[updates]
+        z[redrawn] = draw(int(redrawn.sum()))
+
+    *outcomes, values = (np.concatenate(part) for part in zip(*rounds, strict=True))
+    order = np.argsort(outcomes[0], kind="stable")
+    names = [f"x{j + 1}" for j in range(p)] if covariates is None else list(covariates.columns)
+    columns = dict(zip(["id", "t.start", "t.stop", "event", "status", *names], [*outcomes, *values.T], strict=True))
+    data = pd.DataFrame({name: column[order] for name, column in columns.items()}, copy=False).copy()
+    return Simulation(
+        data, pd.Series(truth[0], names, name="alpha"), pd.Series(truth[1], names, name="beta"), frailty, variance, model
+    )
+
+
+def _coefficients(own: Sequence[float] | Floats | None, default: Sequence[float], p: int) -> Floats:
+    values = np.zeros(p)
+    if own is None:
+        values[TRUE_TERMS] = default
+    elif len(own) > p or not np.isfinite(own).all():
+        raise InputError(f"Give at most {p} finite coefficients for each outcome, one per covariate.")
+    else:
+        values[: len(own)] = own
+    return values

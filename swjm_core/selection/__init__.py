@@ -1,0 +1,1 @@
+"""The stagewise path, its cross-validation, and confirmation of what it selects."""
