@@ -1,0 +1,1 @@
+"""Session state and the widgets that pages share."""

@@ -1,0 +1,27 @@
+"""What the visitor is working on, under the navigation."""
+
+import streamlit as st
+
+from _ui.state import workspace
+from _ui.text import count, escape
+from swjm_core import startup
+
+
+def show() -> None:
+    space = workspace()
+    with st.sidebar:
+        if (cohort := space.cohort) is not None:
+            st.markdown(f"**{escape(space.name or 'Cohort')}**")
+            st.caption(
+                f"{count(cohort.n_patients, 'patient')}  \n"
+                f"{count(cohort.n_readmissions, 'readmission')}, {count(cohort.n_deaths, 'death')}"
+            )
+        if startup.is_compiling():
+            _compiling()
+        st.caption("A research tool, not a medical device. Your data stay on this machine.")
+
+
+@st.fragment(run_every=2)
+def _compiling() -> None:
+    if startup.is_compiling():
+        st.caption(":material/hourglass_top: Preparing the calculations. This is slow only once, and you can carry on.")

@@ -1,0 +1,18 @@
+"""Users' text stays text wherever Streamlit would read it as Markdown."""
+
+import re
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit also rewrites text after Markdown has parsed it: arrows and dashes, :emoji:, icons and bare links.
+# A word joiner, which is invisible, breaks those patterns.
+_REWRITTEN = re.compile(r"(?<=[-<>~])(?=[-=>])|(?<=:)(?=\S)|(?<=\bwww)(?=\.)|(?=@)", re.IGNORECASE)
+
+
+def escape(text: object) -> str:
+    """For labels, alerts, captions, metrics, tabs and radio options. Tables and select boxes need no escaping."""
+    one_line = " ".join(str(text).split())
+    return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub("\u2060", one_line))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

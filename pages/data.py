@@ -1,0 +1,5 @@
+"""The data page."""
+
+from _ui import state, widgets
+
+widgets.header("Data", "")

@@ -1,0 +1,5 @@
+"""The model page."""
+
+from _ui import widgets
+
+widgets.header("Model", "")

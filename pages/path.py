@@ -1,0 +1,5 @@
+"""The path page."""
+
+from _ui import widgets
+
+widgets.header("Path", "")

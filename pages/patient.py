@@ -1,0 +1,5 @@
+"""The patient page."""
+
+from _ui import widgets
+
+widgets.header("Patient", "")

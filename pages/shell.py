@@ -1,0 +1,33 @@
+"""Navigation, and what stands around every page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from _ui import jobs, sidebar
+from _ui.text import escape
+from swjm_core.errors import InputError
+
+UI = Path(__file__).parent / "_ui"
+
+PAGES = {
+    "Analysis": [
+        st.Page("data.py", title="1. Data", icon=":material/table_view:", default=True),
+        st.Page("model.py", title="2. Model", icon=":material/tune:"),
+        st.Page("path.py", title="3. Path", icon=":material/show_chart:"),
+        st.Page("variables.py", title="4. Variables", icon=":material/checklist:"),
+        st.Page("patient.py", title="5. Patient", icon=":material/person:"),
+    ],
+    "Explore": [],
+    "Learn": [],
+}
+
+st.set_page_config(page_icon=str(UI / "icon.svg"), layout="wide")
+st.logo(str(UI / "logo.svg"), size="large", icon_image=str(UI / "icon.svg"))
+page = st.navigation({section: pages for section, pages in PAGES.items() if pages}, expanded=True)
+jobs.collect()
+sidebar.show()
+try:
+    page.run()
+except InputError as error:
+    st.error(escape(str(error)), icon=":material/error:")

@@ -1,0 +1,5 @@
+"""The variables page."""
+
+from _ui import widgets
+
+widgets.header("Variables", "")

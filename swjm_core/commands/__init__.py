@@ -1,0 +1,1 @@
+"""The subcommands of `swjm`, and the options they share."""

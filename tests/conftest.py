@@ -1,0 +1,42 @@
+"""Fixtures that tests of several parts share."""
+
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The address of a dashboard started as a user starts it, from some other folder."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "swjm_core", "--no-browser", "--port", str(port)]
+    with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("server"), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = f"http://127.0.0.1:{port}"
+            assert any(url in line for line in process.stdout), "The dashboard did not start."
+            yield url
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def open_page():
+    """`open_page("model.py", cohort=..., name=...)` runs a page without a browser, on a workspace of those fields."""
+    from streamlit.testing.v1 import AppTest
+
+    from _ui.state import Workspace
+
+    def open_page(page, **fields):
+        app = AppTest.from_file(str(ROOT / "pages" / "shell.py"), default_timeout=120)
+        app.session_state["workspace"] = Workspace(**fields)
+        app.run().switch_page(page).run()
+        assert not app.exception
+        return app
+
+    return open_page
