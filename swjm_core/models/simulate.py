@@ -17,6 +17,7 @@ SCENARIOS = {
     2: ([1, -1, -1, 1, 1, 0], [1, -1, 1, -1, 0, 1]),
     3: ([1, -1, 1.5, -1, 1, 0], [-1, 1, -1, 1.5, 0, 1]),
 }
+COLUMNS = ("id", "t.start", "t.stop", "event", "status")
 MAX_CELLS = 300_000_000
 MAX_ROWS_PER_PATIENT = 20_000
 
@@ -90,6 +91,7 @@ def generate_data(
     """
     process = PROCESSES[require_choice("model", model, PROCESSES)]
     if covariates is not None:
+        _check_covariates(covariates)
         (n, p), updates = covariates.shape, "fixed"
     require_number("n", n, 1, 5_000_000, whole=True)
     require_number("p", p, 10 if alpha is None or beta is None else 1, 10_000, whole=True)
@@ -101,7 +103,8 @@ def generate_data(
     variance = process.frailty_variance if frailty_variance is None else frailty_variance
     require_number("frailty_variance", variance, 0, 10)
     rates, censoring = rates or process.rates, censoring or process.censoring
-    require_number("each rate", min(rates), 1e-12)
+    for rate in rates:
+        require_number("each rate", rate, 1e-12)
     require_number("the shortest follow-up", censoring[0], 0)
     require_number("the longest follow-up", censoring[1], max(censoring[0], 1e-9))
     defaults = SCENARIOS[require_choice("scenario", scenario, SCENARIOS)]
@@ -139,11 +142,24 @@ def generate_data(
     *outcomes, values = (np.concatenate(part) for part in zip(*rounds, strict=True))
     order = np.argsort(outcomes[0], kind="stable")
     names = [f"x{j + 1}" for j in range(p)] if covariates is None else list(covariates.columns)
-    columns = dict(zip(["id", "t.start", "t.stop", "event", "status", *names], [*outcomes, *values.T], strict=True))
+    columns = dict(zip([*COLUMNS, *names], [*outcomes, *values.T], strict=True))
     data = pd.DataFrame({name: column[order] for name, column in columns.items()}, copy=False).copy()
     return Simulation(
-        data, pd.Series(truth[0], names, name="alpha"), pd.Series(truth[1], names, name="beta"), frailty, variance, model
+        data,
+        pd.Series(truth[0], names, name="alpha"),
+        pd.Series(truth[1], names, name="beta"),
+        frailty,
+        variance,
+        model,
     )
+
+
+def _check_covariates(covariates: pd.DataFrame) -> None:
+    for name, values in covariates.items():
+        if not pd.api.types.is_numeric_dtype(values) or not np.isfinite(values.to_numpy(float, na_value=np.nan)).all():
+            raise InputError(f"Covariate '{name}' must hold finite numbers. Give a category as 0/1 indicators.")
+        if name in COLUMNS or list(covariates.columns).count(name) > 1:
+            raise InputError(f"The simulated table already has a column '{name}'. Rename that covariate.")
 
 
 def _coefficients(own: Sequence[float] | Floats | None, default: Sequence[float], p: int) -> Floats:
