@@ -96,6 +96,12 @@ def key(name: str) -> str:
     return f"{name}@{workspace().version}"
 
 
+def show_value(widget_key: str, value: object) -> None:
+    """Make the widget with that key, which is about to be drawn, show `value`."""
+    if widget_key not in st.session_state or st.session_state[widget_key] != value:
+        st.session_state[widget_key] = value
+
+
 def require_cohort() -> Cohort:
     cohort = workspace().cohort
     if cohort is None:

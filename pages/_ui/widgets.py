@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -26,11 +26,13 @@ def section(title: str, explanation: str = "") -> None:
         st.caption(explanation)
 
 
-def next_step(page: str, label: str, summary: str = "") -> None:
+def next_step(page: str, label: str, summary: str = "", on_click: Callable[[], None] | None = None) -> None:
     """The button that leads on to `page`, such as "model.py", with a sentence on what comes there."""
     st.divider()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         if st.button(label, type="primary", icon=":material/arrow_forward:", icon_position="right"):
+            if on_click:
+                on_click()
             st.switch_page(page)
         st.caption(summary)
 
@@ -44,3 +46,17 @@ def notes(messages: Iterable[str]) -> None:
     """Notes from the core, which may quote the user's text."""
     if lines := [escape(message) for message in messages]:
         st.info(lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines), icon=":material/info:")
+
+
+def choice(label: str, options: Mapping[Any, str], key: str, **keywords: Any) -> Any:
+    """A row of buttons, one of which is always on, at first the first. The choice survives a change of page."""
+    return st.segmented_control(
+        label,
+        list(options),
+        default=keywords.pop("default", next(iter(options))),
+        format_func=options.__getitem__,
+        required=True,
+        key=key,
+        persist_state="session",
+        **keywords,
+    )

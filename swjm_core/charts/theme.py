@@ -3,6 +3,8 @@
 Charts take long tables with column names of our own. Users' text goes only into values and titles.
 """
 
+from typing import Any
+
 import altair as alt
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChart | alt.VConcatChart
@@ -15,6 +17,15 @@ SHARED = "#009E73"
 OPPOSITE = "#C26A9E"
 GREY = "#8794A0"
 INK = "currentColor"  # the page's own text colour, whichever theme is on
+RATIO_LIMIT = 50  # ratio axes stop here, so that one wild interval does not squash the rest
+_RATIO_TICKS: tuple[list[float], ...] = (  # finest first
+    [round(0.05 * step, 2) for step in range(10, 41)],
+    [round(0.1 * step, 1) for step in range(3, 31)],
+    [0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5],
+    [0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10],
+    [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50],
+    [0.02, 0.1, 0.3, 1, 3, 10, 50],
+)
 
 
 def outcome_colour(field: str = "outcome", *, legend: bool = True) -> alt.Color:
@@ -30,3 +41,31 @@ def outcome_colour(field: str = "outcome", *, legend: bool = True) -> alt.Color:
 
 def time_title(unit: str | None) -> str:
     return f"Time ({unit})" if unit else "Time"
+
+
+def ratio_axis(title: str, low: float, high: float) -> dict[str, Any]:
+    """Keywords for a position channel: a log scale of ratios that spans `low`, `high` and 1, with round ticks."""
+    low, high = min(max(low, 1 / RATIO_LIMIT), 0.95), max(min(high, RATIO_LIMIT), 1.05)
+    margin = (high / low) ** 0.05
+    low, high = low / margin, high * margin
+    ladders = (
+        [tick for tick in ladder if low <= tick <= high]
+        for ladder in _RATIO_TICKS
+        if ladder is _RATIO_TICKS[-1] or (ladder[0] <= low and high <= ladder[-1])
+    )
+    ticks = next(ladder for ladder in ladders if len(ladder) <= 8)
+    return {
+        "scale": alt.Scale(type="log", domain=[low, high], nice=False, clamp=True),
+        "axis": alt.Axis(title=title, values=ticks, format="~g", grid=True, labelFlush=False),
+    }
+
+
+def finish(figure: Any, height: int, title: str | None = None, colour: str = INK) -> Chart:
+    """Fit the chart to its container's width, with a plotting area exactly `height` pixels tall."""
+    sized = figure.properties(height=height, width=600, autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
+    return sized.properties(title=alt.Title(title, color=colour, anchor="start", fontSize=15)) if title else sized
+
+
+def past_right_edge(pixels: int) -> Any:
+    """An x position beyond the plotting area, for labels. The chart makes room for them."""
+    return alt.value(alt.ExprRef(f"width + {pixels}"))
