@@ -1,5 +1,25 @@
-"""The model page."""
+"""Step 2: choose the model and the penalty, and start the fit."""
 
-from _ui import widgets
+import streamlit as st
 
-widgets.header("Model", "")
+from _ui import fitting, settings_form, state, widgets
+from _ui.text import escape
+from swjm_core.errors import InputError
+from swjm_core.selection.checks import check_fit
+
+widgets.header("Model", "Choose how readmission and death are modelled. If in doubt, keep the recommended choices.")
+cohort, space = state.require_cohort(), state.workspace()
+settings_form.main_choices(cohort.encoding.names)
+settings_form.advanced()
+
+try:
+    widgets.notes(check_fit(cohort, space.settings))
+except InputError as error:
+    st.warning(f"**These data cannot be fitted this way.** {escape(error)}", icon=":material/block:")
+    st.button("Fit the model", disabled=True)
+    st.stop()
+
+if space.fit is not None:
+    widgets.next_step("path.py", "See the path", "This cohort is already fitted with these settings.")
+else:
+    widgets.next_step("path.py", "Fit the model", "Next, watch the variables enter one by one.", fitting.start_fit)

@@ -1,5 +1,81 @@
-"""The path page."""
+"""Step 3: the coefficient paths, live while the fit runs, and the choice of lambda."""
 
-from _ui import widgets
+from __future__ import annotations
 
-widgets.header("Path", "")
+import numpy as np
+import streamlit as st
+
+import swjm_core as sw
+from _ui import fitting, jobs, role_cards, state, widgets
+from _ui.text import count, escape
+from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
+from swjm_core.display.wording import describe_fit, number_text
+from swjm_core.models.catalog import OUTCOMES
+
+VIEWS = {"both": "Both outcomes", "readmission": "Readmission", "death": "Death"}
+
+
+def show_paths(path: sw.Path, view: str, chosen: float | None = None) -> None:
+    outcomes = OUTCOMES if view == "both" else (view,)
+    for column, outcome in zip(st.columns(len(outcomes), gap="medium"), outcomes, strict=True):
+        with column:
+            widgets.chart(path_chart(path, outcome, chosen), f"Coefficient paths for {outcome}")
+
+
+def show_live(monitor: sw.Monitor) -> None:
+    preview = monitor.preview
+    if preview and (path := preview()) is not None and len(path.lambdas) > 1:
+        show_paths(path, "both")
+
+
+def choose_lambda(fit: sw.Fit) -> None:
+    cv, key = fit.cv, state.key(f"lambda-{hash(fit.settings)}")
+    lambdas = np.unique([*cv.table["lambda"], fit.lambda_])[::-1].tolist()
+    if fitting.MOVE_JOB not in state.workspace().jobs or key not in st.session_state:
+        state.show_value(key, lambdas.index(fit.lambda_))
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.select_slider(
+            "Penalty (lambda): move right to let more variables in",
+            range(len(lambdas)),
+            format_func=lambda position: number_text(lambdas[position], 4),
+            key=key,
+            on_change=lambda: fitting.move_lambda(lambdas[st.session_state[key]]),
+        )
+        for label, value, meaning in (
+            ("Simpler", cv.lambda_1se, "The strictest penalty within one standard error of the best."),
+            ("Best", cv.lambda_min, "The penalty with the lowest held-out score."),
+        ):
+            st.button(label, help=meaning, disabled=value == fit.lambda_, on_click=fitting.move_lambda, args=[value])
+    jobs.watch(fitting.MOVE_JOB)
+
+
+widgets.header(
+    "Path",
+    "As the penalty relaxes from left to right, variables enter the model, the strongest first. "
+    "A line above zero means more or earlier events; below zero, fewer or later.",
+)
+state.require_cohort()
+if jobs.watch(state.FIT_JOB, show_live):
+    st.stop()
+fit = state.require_fit()
+st.caption(escape(describe_fit(fit)))
+view = widgets.choice("Show", VIEWS, "path-view", label_visibility="collapsed")
+show_paths(fit.path, view, fit.lambda_)
+choose_lambda(fit)
+st.caption(
+    "The dashed line is the chosen penalty; grey lines are not in the model there. Point at a line for its name. "
+    + (f"The {MAX_LINES} largest terms are drawn. " if len(fit.path.terms) > MAX_LINES else "")
+    + f"The path took {count(fit.path.n_steps, 'step')}. {escape(fit.path.stop_text)}"
+)
+
+widgets.section("Variables at this penalty")
+role_cards.show(fit)
+widgets.notes(fit.notes)
+
+widgets.section(
+    "Cross-validation",
+    f"The patients were split into {fit.cv.n_folds} groups, and each was held out in turn. "
+    "The score is how much of the held-out patients' outcomes the variables could still explain.",
+)
+widgets.chart(cross_validation_chart(fit), "Cross-validation curves")
+widgets.next_step("variables.py", "See the variables", "Next: how large each effect is, and how certain.")

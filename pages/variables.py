@@ -1,5 +1,106 @@
-"""The variables page."""
+"""Step 4: which variables drive which outcome, and by how much."""
 
-from _ui import widgets
+from __future__ import annotations
 
-widgets.header("Variables", "")
+import pandas as pd
+import streamlit as st
+
+import swjm_core as sw
+from _ui import role_cards, state, widgets
+from _ui.text import escape
+from swjm_core.charts.baseline import baseline_chart
+from swjm_core.charts.variables import forest_chart, role_map
+from swjm_core.data.export import to_csv, to_xlsx
+from swjm_core.display.effects import STEPS, effects, readable
+from swjm_core.display.results import result_tables
+from swjm_core.display.wording import describe_fit
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.selection.roles import ROLES
+
+MAX_ROWS = 40
+
+
+def show_forest(fit: sw.Fit, table: pd.DataFrame, ratio: str) -> None:
+    if table.empty:
+        return
+    if len(table) > MAX_ROWS:
+        st.caption(f"The first {MAX_ROWS} of {len(table):,} terms to enter are drawn. The table below has them all.")
+        table = table[table["order"].rank(method="first", na_option="top") <= MAX_ROWS]
+    widgets.chart(forest_chart(table, ratio), f"Forest plot of each variable's {ratio}")
+    if fit.confirmed is not None:
+        st.caption(
+            "● Confirmed. ○ No evidence for this outcome, which is not proof of no effect: see how wide the interval "
+            "is. ❘ The penalised estimate, which is shrunk towards 1. The intervals do not allow for the selection."
+        )
+
+
+def show_entry(fit: sw.Fit) -> None:
+    entry = fit.path.entry
+    st.dataframe(
+        entry[["order", "variable", "outcome"]].assign(role=entry["variable"].map(fit.roles)),
+        hide_index=True,
+        height=min(38 + 35 * len(entry), 460),
+        column_config={
+            "order": st.column_config.NumberColumn("#", width=35),
+            "variable": "Variable",
+            "outcome": "Entered for",
+            "role": "Role",
+        },
+    )
+
+
+def show_downloads(fit: sw.Fit, table: pd.DataFrame, per: str) -> None:
+    with st.container(horizontal=True):
+        for label, name, data in (
+            ("All results (Excel)", "swjm-results.xlsx", lambda: to_xlsx(result_tables(fit, per))),
+            ("Variables (CSV)", "swjm-variables.csv", lambda: to_csv(table.drop(columns="label"))),
+            ("Baselines (CSV)", "swjm-baselines.csv", lambda: to_csv(fit.baseline_hazard())),
+        ):
+            st.download_button(label, data, name, icon=":material/download:", on_click="ignore")
+
+
+widgets.header("Variables", "Which factors go with readmission, with death or with both, and how strongly.")
+fit = state.require_fit()
+model = MODELS[fit.settings.model]
+st.caption(escape(describe_fit(fit)))
+role_cards.show(fit)
+widgets.notes(fit.notes)
+
+widgets.section(
+    "Size of each effect",
+    f"A {model.ratio} of 1.4 means that {model.phrase(1.4)}, other things being equal; 1 means no effect. "
+    "These are associations, not the effects of treatment.",
+)
+with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    per = widgets.choice("For measurements, compare patients who differ by", STEPS, "effect-step")
+    table = effects(fit, per)
+    confirmed = table[table["role"].isin(ROLES)]
+    show_all = 0 < len(confirmed) < len(table) and st.toggle(
+        "Include those not confirmed", key="show-unconfirmed", persist_state="session"
+    )
+if confirmed.empty:
+    st.info(
+        "No variable was selected and confirmed at this penalty, so every patient gets the same forecast. "
+        "The cohort may have too few events to tell. You can relax the penalty on the Path page.",
+        icon=":material/info:",
+    )
+show_forest(fit, table if show_all or confirmed.empty else confirmed, model.ratio)
+
+left, right = st.columns([6, 5], gap="large")
+with left:
+    widgets.section("Readmission against death", "Top right: more of both. On a line: one outcome only.")
+    if len(confirmed):
+        widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
+with right:
+    widgets.section("Order of entry", "The earlier a variable enters the path, the stronger its signal.")
+    show_entry(fit)
+
+widgets.section("Baselines", f"{model.baseline}. A steep stretch is a time of high risk.")
+for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
+    with column:
+        widgets.chart(baseline_chart(fit.estimate, outcome), f"Baseline for {outcome}")
+
+widgets.section("All the numbers", f"Each {model.ratio} with its 95% interval. * Not kept for this outcome.")
+st.dataframe(readable(table), hide_index=True)
+show_downloads(fit, table, per)
+widgets.next_step("patient.py", "See a patient", "Next: what all this means for one person.")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import swjm_core as sw
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -40,3 +42,34 @@ def open_page():
         return app
 
     return open_page
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    """Column names that Markdown, HTML, Vega or a spreadsheet would each take for something else."""
+    return [
+        "age.group",
+        "bmi[kg]",
+        "> 65",
+        "<b>x</b>",
+        "![a](b)",
+        "=1+1",
+        "pt's :red[age] -> $x$",
+        "*a* :smile: www.a.b",
+    ]
+
+
+@pytest.fixture(scope="session")
+def awkward_frame(awkward_names):
+    """A simulated cohort with those names, and strong effects."""
+    frame = sw.generate_data(n=400, p=10, scenario=1, seed=1).data
+    covariates = frame.columns[5:]
+    return frame.rename(
+        columns=dict(zip([*covariates[:4], *covariates[-2:], *covariates[4:6]], awkward_names, strict=True))
+    )
+
+
+@pytest.fixture(scope="session")
+def sample_fit():
+    """The default fit of the heart-failure sample."""
+    return sw.cv_stagewise(sw.load_sample("heart_failure"))

@@ -9,15 +9,7 @@ import streamlit as st
 
 from _ui.job import Job
 from _ui.progress import show_progress
-
-try:
-    from swjm_core.selection.settings import Settings
-except ImportError:
-
-    @dataclass(frozen=True)
-    class Settings:  # type: ignore
-        always: tuple = ()
-
+from swjm_core.selection.settings import Settings
 
 if TYPE_CHECKING:
     from swjm_core import Cohort, Fit

@@ -7,16 +7,18 @@ from typing import Any
 
 import altair as alt
 
+from swjm_core.models.catalog import OUTCOMES
+
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChart | alt.VConcatChart
 
 READMISSION = "#2682CC"
 DEATH = "#D55E00"
 OUTCOME_COLOURS = {"readmission": READMISSION, "death": DEATH}
-OUTCOMES = tuple(OUTCOME_COLOURS)
 SHARED = "#009E73"
 OPPOSITE = "#C26A9E"
 GREY = "#8794A0"
 INK = "currentColor"  # the page's own text colour, whichever theme is on
+CAPITALISED = "upper(slice(datum.label, 0, 1)) + slice(datum.label, 1)"
 RATIO_LIMIT = 50  # ratio axes stop here, so that one wild interval does not squash the rest
 _RATIO_TICKS: tuple[list[float], ...] = (  # finest first
     [round(0.05 * step, 2) for step in range(10, 41)],
@@ -33,9 +35,7 @@ def outcome_colour(field: str = "outcome", *, legend: bool = True) -> alt.Color:
     return alt.Color(
         f"{field}:N",
         scale=alt.Scale(domain=list(OUTCOMES), range=list(OUTCOME_COLOURS.values())),
-        legend=alt.Legend(title=None, orient="top", labelExpr="upper(slice(datum.label, 0, 1)) + slice(datum.label, 1)")
-        if legend
-        else None,
+        legend=alt.Legend(title=None, orient="top", labelExpr=CAPITALISED) if legend else None,
     )
 
 
@@ -45,7 +45,7 @@ def time_title(unit: str | None) -> str:
 
 def ratio_axis(title: str, low: float, high: float) -> dict[str, Any]:
     """Keywords for a position channel: a log scale of ratios that spans `low`, `high` and 1, with round ticks."""
-    low, high = min(max(low, 1 / RATIO_LIMIT), 0.95), max(min(high, RATIO_LIMIT), 1.05)
+    low, high = min(0.95, max(low, 1 / RATIO_LIMIT)), max(1.05, min(high, RATIO_LIMIT))
     margin = (high / low) ** 0.05
     low, high = low / margin, high * margin
     ladders = (

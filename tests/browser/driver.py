@@ -86,6 +86,10 @@ class Dashboard:
         """What the page says, without the invisible joiners that keep users' text literal."""
         return self.main.inner_text().replace("\u2060", "")
 
+    def written(self, test_id):
+        """The text in every element of one kind, such as "stVegaLiteChart"."""
+        return "\n".join(self.main.get_by_test_id(test_id).all_text_contents()).replace("\u2060", "")
+
     def assert_charts_drew(self, at_least=1):
         charts = self.page.locator(CHARTS)
         charts.nth(at_least - 1).wait_for()

@@ -1,0 +1,27 @@
+"""Starting a fit, and moving along a finished one."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from functools import partial
+
+import swjm_core as sw
+from _ui import jobs, state
+
+MOVE_JOB = "move"
+
+
+def start_fit() -> None:
+    """Fit the current cohort under the current settings."""
+    space = state.workspace()
+    cohort, options = state.require_cohort(), asdict(space.settings)
+    jobs.start(state.FIT_JOB, lambda monitor: sw.cv_stagewise(cohort, monitor=monitor, **options), space.keep)
+
+
+def move_lambda(value: float) -> None:
+    """Read the current fit at another lambda. That needs no new path, so it is usually done before the page redraws."""
+    space = state.workspace()
+    if (fit := space.fits.get(space.settings)) is None:
+        return
+    jobs.start(MOVE_JOB, lambda monitor: fit.at(value, monitor), partial(space.moved.__setitem__, space.settings))
+    space.jobs[MOVE_JOB].wait(1.5)

@@ -1,0 +1,65 @@
+"""`swjm fit FILE`: select variables and print them."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import textwrap
+from dataclasses import asdict
+
+import swjm_core as sw
+from swjm_core.commands.data_options import add_data_options, cohort_from_options
+from swjm_core.commands.model_options import add_model_options, settings_from_options
+from swjm_core.commands.progress import terminal_monitor
+from swjm_core.display.effects import STEPS, effects, readable
+from swjm_core.display.results import result_record
+from swjm_core.display.wording import describe_fit
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.selection.roles import NOT_SELECTED
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_model_options(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    output.add_argument("--at", type=float, metavar="LAMBDA", help="read the path here, whatever cross-validation says")
+    output.add_argument(
+        "--per",
+        choices=list(STEPS),
+        help="give ratios per round step, standard deviation or unit (default: round; with --json, unit)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = settings_from_options(args)
+    with terminal_monitor() as monitor:
+        fit = sw.cv_stagewise(cohort_from_options(args), monitor=monitor, **asdict(settings))
+        if args.at is not None:
+            fit = fit.at(args.at, monitor)
+    if args.json:
+        print(json.dumps(result_record(fit, args.per or "unit"), indent=2))
+    else:
+        print(report(fit, args.per or "round"))
+
+
+def report(fit: sw.Fit, per: str) -> str:
+    lines = [repr(fit.cohort), describe_fit(fit), "", *_table(fit, per)]
+    lines.append(f"Not selected: {(fit.roles == NOT_SELECTED).sum():,} of {len(fit.roles):,} variables.")
+    lines += [textwrap.fill(f"Note: {note}", 110, subsequent_indent="  ") for note in (*fit.cohort.notes, *fit.notes)]
+    return "\n".join(lines)
+
+
+def _table(fit: sw.Fit, per: str) -> list[str]:
+    table = effects(fit, per)
+    if table.empty:
+        return []
+    shown, titles = readable(table), [outcome.capitalize() for outcome in OUTCOMES]
+    width, lines = max(table["label"].str.len().max() + 2, table["role"].astype(str).str.len().max()), []
+    for role, rows in shown.groupby("Role", sort=False):
+        cells = [(role, *titles), *zip("  " + table.loc[rows.index, "label"], *(rows[t] for t in titles), strict=True)]
+        lines += [f"{name:<{width}}  {first:<24}  {second}" for name, first, second in cells] + [""]
+    ratio = MODELS[fit.settings.model].ratio
+    if fit.confirmed is None:
+        return [*lines, f"Each figure is a penalised {ratio}. The roles are untested."]
+    return [*lines, f"Each figure is a {ratio} with its 95% interval. * Not kept for this outcome."]

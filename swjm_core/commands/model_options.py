@@ -1,0 +1,40 @@
+"""A flag for every setting of a fit, for any command that fits."""
+
+import argparse
+from dataclasses import fields, replace
+from typing import Any
+
+from swjm_core.models.catalog import MODELS
+from swjm_core.selection.settings import PENALTIES, RULES, Settings
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Flags that are not given stay None, so that they override nothing."""
+    default, group = Settings(), parser.add_argument_group("model")
+
+    def add(name: str, meaning: str, shown: object = None, **keywords: Any) -> None:
+        usual = getattr(default, name) if shown is None else shown
+        flag = f"--{name.replace('_', '-')}"
+        group.add_argument(flag, help=f"{meaning} (default: {usual})", **keywords)
+
+    switch = argparse.BooleanOptionalAction
+    add("model", "; ".join(f"{name}: {model.title.lower()}" for name, model in MODELS.items()), choices=list(MODELS))
+    add("penalty", "how the two outcomes share variables", choices=list(PENALTIES))
+    add("frailty", "allow for unrecorded differences between patients, in the jfm", "on", action=switch)
+    add("always", "a variable to include unpenalised; repeat for more", "none", action="append", metavar="VARIABLE")
+    add("folds", "cross-validation folds", type=int, metavar="N")
+    add("seed", "seed for the folds and resamples", type=int, metavar="N")
+    add("rule", "take the best lambda, or the largest within one standard error of it", choices=RULES)
+    add("confirm", "refit and test the selected variables", "on", action=switch)
+    add("eps", "step size", ", ".join(f"{m.eps} for {name}" for name, m in MODELS.items()), type=float, metavar="X")
+    add("max_iter", "most steps on the path", type=int, metavar="N")
+    add("lambda_min_ratio", "last lambda as a share of the first", "by the data's size", type=float, metavar="X")
+    add("patience", "steps without progress before the path stops", type=int, metavar="N")
+
+
+def settings_from_options(args: argparse.Namespace, base: Settings | None = None) -> Settings:
+    """`base`, or the defaults, changed by whichever flags were given."""
+    given = {field.name: value for field in fields(Settings) if (value := getattr(args, field.name)) is not None}
+    if "always" in given:
+        given["always"] = tuple(given["always"])
+    return replace(base or Settings(), **given)

@@ -1,0 +1,1 @@
+"""Results as words and tables, for pages, charts, downloads and the terminal."""

@@ -1,0 +1,80 @@
+"""A fit's ratios over steps that mean something: per 10 years of age, say, where the fit itself is per year."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.data.encoding import Categorical, Variable
+from swjm_core.display.wording import number_text, ratio_text
+from swjm_core.errors import require_choice
+from swjm_core.models.catalog import OUTCOMES
+from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE, ROLES
+
+if TYPE_CHECKING:
+    from swjm_core import Fit
+
+STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One unit"}
+
+
+def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
+    """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
+    require_choice("The step", per, STEPS)
+    table, estimate = fit.summary().copy(), fit.estimate
+    steps = [
+        _step(fit.cohort.encoding[variable], term, estimate.scale[term], per)
+        for term, variable in table["variable"].items()
+    ]
+    table.insert(1, "contrast", pd.array([contrast for _, contrast in steps], dtype="str"))
+    table.insert(2, "step", np.array([size for size, _ in steps], dtype=float))
+    ratios = [f"{outcome}_{part}" for outcome in OUTCOMES for part in ("penalized", "ratio", "low", "high")]
+    with np.errstate(over="ignore"):
+        table[ratios] = table[ratios].astype(float).pow(table["step"], axis=0)
+    table["label"] = [
+        f"{name}, {contrast}" for name, contrast in zip(table["variable"], table["contrast"], strict=True)
+    ]
+    rank = {role: position for position, role in enumerate([*ROLES, NOT_ESTIMABLE, NOT_CONFIRMED])}
+    return table.sort_values("role", key=lambda roles: roles.astype(str).map(rank), kind="stable")
+
+
+def _step(variable: Variable, term: str, deviation: float, per: str) -> tuple[float, str]:
+    if isinstance(variable, Categorical):
+        return 1.0, f"{term.removeprefix(f'{variable.name}=')} vs {variable.reference}"
+    if variable.is_flag:
+        return 1.0, "1 vs 0"
+    size = 1.0 if per == "unit" or not deviation > 0 else deviation
+    if per == "round":
+        size = max(round_step(size), 1.0 if variable.whole else 0.0)
+    return size, f"per {number_text(size)}"
+
+
+def round_step(size: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    steps = 10.0 ** np.floor(np.log10(size)) * np.array([1, 2, 5, 10])
+    return float(steps[np.abs(np.log(steps / size)).argmin()])
+
+
+def by_outcome(table: pd.DataFrame) -> pd.DataFrame:
+    """`effects` with a row for each term and outcome, and the ratio with its interval as `text`."""
+    parts = ["penalized", "ratio", "low", "high", "p", "kept"]
+    long = pd.concat(
+        table[["variable", "label", "role"]].assign(outcome=o, **{part: table[f"{o}_{part}"] for part in parts})
+        for o in OUTCOMES
+    )
+    return long.assign(text=[ratio_text(*row) for row in long[["ratio", "low", "high"]].to_numpy()])
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """`effects` as text. An asterisk marks an outcome for which the variable was not kept."""
+    long = by_outcome(table)
+    shown = table[["variable", "contrast", "role"]].rename(columns=str.capitalize)
+    shown["Role"] = shown["Role"].str.capitalize()
+    for outcome in OUTCOMES:
+        rows = long[long["outcome"] == outcome]
+        shown[outcome.capitalize()] = [
+            text + ("" if kept else " *") for text, kept in rows[["text", "kept"]].to_numpy()
+        ]
+        shown[f"{outcome.capitalize()}, penalised"] = rows["penalized"].map(ratio_text)
+    return shown

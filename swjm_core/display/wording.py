@@ -1,0 +1,50 @@
+"""Results in words and rounded numbers, the same on pages, in charts and in the terminal."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from swjm_core.models.catalog import MODELS
+from swjm_core.selection.settings import PENALTIES
+
+if TYPE_CHECKING:
+    from swjm_core import Fit
+
+
+def number_text(value: float, digits: int = 3) -> str:
+    """A number to so many significant digits, never in scientific notation."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def ratio_text(ratio: float, low: float = math.nan, high: float = math.nan) -> str:
+    """Such as "1.25 (1.10 to 1.42)", or the ratio alone where there is no interval."""
+    if math.isnan(ratio):
+        return "no estimate"
+    return _ratio(ratio) + ("" if math.isnan(low + high) else f" ({_ratio(low)} to {_ratio(high)})")
+
+
+def _ratio(ratio: float) -> str:
+    return f"{ratio:.2f}" if 0.01 <= ratio < 1000 else f"{ratio:.2g}"
+
+
+def percent_text(risk: float) -> str:
+    """A risk in whole percent, with a decimal below 10%. It is never shown as impossible or certain."""
+    if math.isnan(risk):
+        return "n/a"
+    if not 0.001 <= risk <= 0.99:
+        return "under 0.1%" if risk < 0.5 else "over 99%"
+    return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
+
+
+def describe_fit(fit: Fit) -> str:
+    """What was fitted, in a line."""
+    settings, model = fit.settings, MODELS[fit.settings.model]
+    chosen_by = {fit.cv.lambda_1se: "one-standard-error rule", fit.cv.lambda_min: "best in cross-validation"}
+    parts = [model.title, f"{PENALTIES[settings.penalty].title.lower()} penalty"]
+    if model.estimates_frailty:
+        parts.append(f"frailty variance {fit.estimate.frailty_variance:.2f}" if settings.frailty else "no frailty")
+    parts.append(f"lambda {number_text(fit.lambda_)} ({chosen_by.get(fit.lambda_, 'chosen by hand')})")
+    return " · ".join(parts)

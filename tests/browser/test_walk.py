@@ -1,0 +1,44 @@
+"""From data to a patient's curves, as a visitor goes."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("model", "ratio", "never"),
+    [("Joint frailty", "hazard ratio", "acceleration"), ("scale-change", "time-acceleration factor", "hazard ratio")],
+)
+def test_from_a_sample_to_a_patient(dashboard, model, ratio, never):
+    dashboard.load_sample().fit(model).assert_charts_drew(3)
+    for button, charts in (("See the variables", 4), ("See a patient", 4)):
+        dashboard.press(button).assert_charts_drew(charts)
+        assert ratio in dashboard.text
+        assert never not in dashboard.text.lower()
+
+    death_risk = dashboard.main.get_by_test_id("stMetricValue").nth(1)
+    before = death_risk.inner_text()
+    age = dashboard.main.get_by_role("spinbutton", name="Age")
+    age.fill("90")
+    age.press("Enter")
+    dashboard.settle()
+    after = death_risk.inner_text()
+    assert float(after.rstrip("%")) > float(before.rstrip("%"))
+    dashboard.go("Model").go("Patient")
+    assert (age.input_value(), death_risk.inner_text()) == ("90", after)
+
+
+def test_users_text_stays_text_and_with_its_owner(visit, tmp_path, awkward_frame, awkward_names):
+    awkward_frame.to_csv(tmp_path / "cohort.csv", index=False)
+    dashboard = visit().upload(tmp_path / "cohort.csv").fit()
+    dashboard.assert_charts_drew(3)
+    dashboard.go("Variables").assert_charts_drew(4)
+    with dashboard.page.expect_download() as download:
+        dashboard.press("Variables (CSV)")
+    assert "'=1+1" in download.value.path().read_text(encoding="utf-8-sig")
+    prose, forest = dashboard.written("stMarkdownContainer"), dashboard.written("stVegaLiteChart")
+    dashboard.go("Patient").assert_charts_drew(4)
+    for name in awkward_names:
+        assert name in prose
+        assert name in forest
+        assert name in dashboard.written("stWidgetLabel")
+
+    assert "Load a cohort first" in visit("patient").text
