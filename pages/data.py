@@ -1,5 +1,5 @@
 """The data page."""
 
-from _ui import state, widgets
+from _ui import widgets
 
 widgets.header("Data", "")

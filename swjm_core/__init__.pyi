@@ -1,5 +1,8 @@
 from .data.cohort import Cohort as Cohort
+from .data.layouts import Admissions as Admissions
+from .data.layouts import Events as Events
 from .data.layouts import Intervals as Intervals
+from .data.layouts import Patients as Patients
 from .data.load import load_cohort as load_cohort
 from .data.samples import load_sample as load_sample
 from .errors import Cancelled as Cancelled

@@ -9,6 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.encoding import Encoding, learn_encoding
+from swjm_core.data.notes import Flow
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +27,9 @@ class Cohort:
     first_event_only: bool = False  # at most one readmission per patient was recorded, by design
     time_unit: str | None = None  # "days", "months" and so on, where known
     references: Mapping[str, str] = field(default_factory=dict)  # reference levels that the user chose
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # those from loading are each a `Note`, with the file rows it touched
+    pooled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # rare levels that became "other"
+    flow: Flow | None = None  # patients in the file, excluded and analysed; None for a subset
 
     @property
     def n_patients(self) -> int:
@@ -56,7 +59,7 @@ class Cohort:
 
     @cached_property
     def encoding(self) -> Encoding:
-        return learn_encoding(self.covariates, self.first_rows, self.references)
+        return learn_encoding(self.covariates, self.first_rows, self.references, self.pooled)
 
     @cached_property
     def baseline(self) -> pd.DataFrame:
@@ -76,7 +79,17 @@ class Cohort:
             death=self.death[rows],
             can_be_readmitted=self.can_be_readmitted[rows],
             covariates=self.covariates[rows].reset_index(drop=True),
+            flow=None,
         )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The cleaned table in the swjm convention, with a `death_only` column if any row is. It loads back as is."""
+        parts = {"id": self.ids[self.patient], "t.start": self.start, "t.stop": self.stop}
+        parts |= {"event": self.readmission.astype(int), "status": self.death.astype(int)}
+        if not self.can_be_readmitted.all():
+            parts["death_only"] = (~self.can_be_readmitted).astype(int)
+        clashes = {name: f"{name} (covariate)" for name in (*parts, "death_only")}
+        return pd.concat([pd.DataFrame(parts), self.covariates.rename(columns=clashes)], axis=1)
 
     def __repr__(self) -> str:
         return (

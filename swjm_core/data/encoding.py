@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
+from swjm_core.data.spelling import MISSING, YES_NO, fold, label
 from swjm_core.errors import InputError
 
 RARE_REFERENCE = 0.05
+MISSING_LEVEL, OTHER_LEVEL = "missing", "other"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Numeric:
         return self.whole and self.low >= 0 and self.high <= 1
 
     def encode(self, values: pd.Series) -> Iterator[Floats]:
+        if self.is_flag and not pd.api.types.is_numeric_dtype(values):
+            values = values.astype(object).map(lambda cell: YES_NO.get(fold(cell), cell))
         numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         unusable = ~np.isfinite(numbers)
         if unusable.any():
@@ -50,6 +54,7 @@ class Categorical:
     typical: str
     levels: tuple[str, ...]
     reference: str
+    pooled: tuple[str, ...] = ()  # rare values that count as the level "other"
 
     @property
     def terms(self) -> list[str]:
@@ -57,16 +62,27 @@ class Categorical:
 
     def encode(self, values: pd.Series) -> Iterator[Floats]:
         values = values.astype("category").cat.remove_unused_categories()
-        found = [str(level) for level in values.cat.categories]
-        if unknown := [level for level in found if level not in self.levels]:
-            raise InputError(
-                f"Column '{self.name}' has the value '{unknown[0]}', which the model has not seen. "
-                f"Use one of: {', '.join(self.levels)}."
-            )
-        codes = np.array([self.levels.index(level) for level in [*found, self.typical]])[values.cat.codes]
+        found = [self.level_of(value) for value in [*values.cat.categories, None]]
+        codes = np.array([self.levels.index(level) for level in found])[values.cat.codes]
         for code, level in enumerate(self.levels):
             if level != self.reference:
                 yield (codes == code).astype(float)
+
+    def level_of(self, value: object) -> str:
+        """The level that `value` means, forgiving letter case. None gives the level "missing", or the typical one."""
+        if (text := label(value)) in self.levels and value is not None:
+            return text
+        known = {fold(level): level for level in self.levels}
+        if value is None or (fold(text) in MISSING and fold(text) not in known):
+            return known.get(MISSING_LEVEL, self.typical)
+        if OTHER_LEVEL in known:
+            known = dict.fromkeys(map(fold, self.pooled), known[OTHER_LEVEL]) | known
+        if fold(text) not in known:
+            raise InputError(
+                f"Column '{self.name}' has the value '{text}', which the model has not seen. "
+                f"Use one of: {', '.join(self.levels)}."
+            )
+        return known[fold(text)]
 
 
 Variable = Numeric | Categorical
@@ -110,7 +126,10 @@ class Encoding:
 
 
 def learn_encoding(
-    frame: pd.DataFrame, first_rows: Ints | None = None, references: Mapping[str, str] | None = None
+    frame: pd.DataFrame,
+    first_rows: Ints | None = None,
+    references: Mapping[str, str] | None = None,
+    pooled: Mapping[str, tuple[str, ...]] | None = None,
 ) -> Encoding:
     """Encode every column of `frame`. Typical values and references count `first_rows`: one row per patient."""
     rows = np.arange(len(frame)) if first_rows is None else first_rows
@@ -118,7 +137,7 @@ def learn_encoding(
         tuple(
             _numeric(name, values, rows)
             if pd.api.types.is_numeric_dtype(values)
-            else _categorical(name, values, rows, (references or {}).get(name))
+            else _categorical(name, values, rows, (references or {}).get(name), (pooled or {}).get(name, ()))
             for name, values in frame.items()
         )
     )
@@ -133,9 +152,11 @@ def _numeric(name: str, values: pd.Series, rows: Ints) -> Numeric:
     return Numeric(name, float(np.median(first if len(first) else seen)), float(seen.min()), float(seen.max()), whole)
 
 
-def _categorical(name: str, values: pd.Series, rows: Ints, reference: str | None) -> Categorical:
+def _categorical(
+    name: str, values: pd.Series, rows: Ints, reference: str | None, pooled: tuple[str, ...]
+) -> Categorical:
     values = values.astype("category")
-    levels = tuple(str(level) for level in values.cat.categories)
+    levels = tuple(label(level) for level in values.cat.categories)
     codes = values.cat.codes.to_numpy()[rows]
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
     typical = levels[counts.argmax()]
@@ -143,4 +164,4 @@ def _categorical(name: str, values: pd.Series, rows: Ints, reference: str | None
         reference = levels[0] if counts[0] >= RARE_REFERENCE * len(rows) else typical
     elif reference not in levels:
         raise InputError(f"'{reference}' is not a level of '{name}'. Choose a reference from: {', '.join(levels)}.")
-    return Categorical(name, typical, levels, reference)
+    return Categorical(name, typical, levels, reference, pooled)

@@ -1,0 +1,131 @@
+"""The chosen columns as covariates: typed, carried forward, with rare levels pooled."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.data.cells import as_numbers
+from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
+from swjm_core.data.encoding import MISSING_LEVEL, OTHER_LEVEL, RARE_REFERENCE
+from swjm_core.data.notes import listed
+from swjm_core.data.options import Options
+from swjm_core.data.records import Records
+from swjm_core.data.spans import Spans, Timeline, firsts
+from swjm_core.data.spelling import fold
+from swjm_core.errors import InputError
+
+CODES_FOR_MISSING = (-9999, -999, -99, -9, 999, 9999, 99999)
+LARGEST = 1e100
+
+
+def typed(records: Records, column: Column, options: Options) -> Column:
+    """The column as the kind that the user declared, with a note on each cell that was not taken as it stands."""
+    name = column.name
+    if fold(name) in map(fold, options.categorical):
+        worded = column.odd is not None or column.is_flag
+        return Column(name, CATEGORY, _sorted(column.text) if worded and column.text is not None else column.labels)
+    if fold(name) in map(fold, options.numeric):
+        column = as_numbers(column, options.decimal or ".")
+    if column.kind == DATE:
+        raise InputError(f"Column '{name}' holds dates, which cannot be a covariate. Switch it off, or give an age.")
+    if column.settled().remark:
+        records.note(~column.missing, f"Column '{name}' {column.remark}.")
+    if column.odd is not None:
+        for rows, fate in [
+            (column.odd & ~column.missing, "read as the limit itself"),
+            (column.odd & column.missing, "not numbers, and count as missing"),
+        ]:
+            examples = listed(dict.fromkeys(column.cell(at) for at in np.flatnonzero(rows)[:3]))
+            records.note(rows, f"Column '{name}' is numeric. Cells like {examples} are {fate} ({{rows}}).", True)
+    if (
+        column.kind == CATEGORY
+        and column.text is not None
+        and len(column.text.categories) > len(column.values.categories)
+    ):
+        respelled = ~np.append(column.text.categories.isin(column.values.categories), True)[column.text.codes]
+        records.note(respelled, f"In '{name}', values that differ only in letter case were merged ({{rows}}).")
+    return _without_codes(records, column) if column.kind == NUMBER else column
+
+
+def _sorted(text: pd.Categorical) -> pd.Categorical:
+    return text.reorder_categories(text.categories.sort_values())
+
+
+def _without_codes(records: Records, column: Column) -> Column:
+    """A value like 999 or -99 that stands far from all the others is a code for missing."""
+    values = column.values
+    for extreme in {np.fmin.reduce(values), np.fmax.reduce(values)}:
+        if abs(extreme) > LARGEST:
+            at = int(np.flatnonzero(values == extreme)[0])
+            raise InputError(f"Row {records.table.rows[at]}: '{column.name}' is {extreme:g}. Correct the cell.")
+        if extreme in CODES_FOR_MISSING:
+            rest = values[~np.isnan(values) & ~np.isin(values, CODES_FOR_MISSING)]
+            if len(rest) < 20 or not np.ptp(rest):
+                continue
+            if (extreme < 0 <= rest.min()) or max(extreme - rest.max(), rest.min() - extreme) > 3 * np.ptp(rest):
+                text = f"In '{column.name}', {extreme:g} is far from the other values and counts as missing ({{rows}})."
+                records.note(values == extreme, text, review=True)
+                values = np.where(values == extreme, np.nan, values)
+    return column if values is column.values else replace(column, values=values)
+
+
+def at_spans(timeline: Timeline, records: Records, column: Column) -> Any:
+    """The column's value on each span. An empty cell takes the patient's last value before it, never a later one."""
+    source = timeline.spans.source
+    empty = column.missing[source]
+    if empty.any():
+        order = timeline.order
+        known = ~column.missing[order] | firsts(records.patient[order])
+        donor = np.empty(len(order), np.int64)
+        donor[order] = order[np.maximum.accumulate(np.where(known, np.arange(len(order)), 0))]
+        carried = source[empty & ~column.missing[donor[source]]]
+        records.note(carried, f"'{column.name}' is empty on {{rows}} that took the patient's previous value.")
+        source = donor[source]
+    return column.values.take(source)
+
+
+def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:
+    """Note what is still missing. Categories get a level for it; numbers stay empty, for each fit's own median."""
+    empty: Flags = pd.isna(values)
+    if not empty.any():
+        return values
+    if empty.all():
+        raise InputError(f"Column '{name}' has no values for the patients analysed. Switch it off.")
+    numeric = not isinstance(values, pd.Categorical)
+    fate = "the median stands in" if numeric else f"these form the level '{MISSING_LEVEL}'"
+    text = f"'{name}' is missing on {{rows}} of {{patients}}; {fate}."
+    records.note(spans.source[empty], text, review=bool(empty.mean() > 0.3))
+    return values if numeric else _regroup(values, empty, MISSING_LEVEL)
+
+
+def pool(records: Records, spans: Spans, name: str, values: Any, options: Options) -> tuple[Any, tuple[str, ...]]:
+    """The category with its rare levels as one, and those levels."""
+    levels, patients = values.categories, int(firsts(spans.patient).sum())
+    changes = firsts(spans.patient) | firsts(values.codes)
+    pairs: Ints = spans.patient[changes] * len(levels) + values.codes[changes]
+    counts = np.bincount((pairs if len(pairs) == patients else pd.unique(pairs)) % len(levels), minlength=len(levels))
+    rare = (counts > 0) & (counts < min(options.rare_level, RARE_REFERENCE * patients))
+    references = [fold(level) for column, level in options.references.items() if fold(column) == fold(name)]
+    if rare.any():
+        rare &= ~levels.str.lower().isin([MISSING_LEVEL, *references])
+    if rare.sum() < 2:
+        return (values if counts.all() else values.remove_unused_categories()), ()
+    text = f"In '{name}', rare levels were pooled as '{OTHER_LEVEL}' ({{patients}}): {listed(levels[rare])}."
+    records.note(spans.source[rare[values.codes]], text)
+    return _regroup(values, rare[values.codes], OTHER_LEVEL).remove_unused_categories(), tuple(levels[rare])
+
+
+def _regroup(values: pd.Categorical, rows: Flags, level: str) -> pd.Categorical:
+    """`values` with these rows in `level`, which the column may have already, in any letter case."""
+    same = np.flatnonzero(values.categories.str.lower() == level)
+    levels = values.categories if len(same) else values.categories.append(pd.Index([level]))
+    codes = np.where(rows, same[0] if len(same) else len(levels) - 1, values.codes.astype(np.int64))
+    return pd.Categorical.from_codes(codes, levels)
+
+
+def changes_within(spans: Spans, values: Any) -> Flags:
+    numbers: Floats = values.codes if isinstance(values, pd.Categorical) else np.nan_to_num(values)
+    return firsts(numbers) & ~firsts(spans.patient)

@@ -1,0 +1,98 @@
+"""The ways people write a date. Times are read as on the local clock, so an offset from UTC is ignored."""
+
+from datetime import date
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from swjm_core.arrays import Flags, Floats
+
+DAY = 86_400.0
+CLOCK = (
+    r"(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>am|pm)?"
+    r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?$"
+)
+NAME, YEAR = r"(?P<month>\pL{3,10})\.?", r"(?P<year>\d{4}|\d\d)"
+FORMS = (
+    r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    rf"^(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{YEAR}",  # or month first
+    rf"^(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?{NAME}[-/, ]*{YEAR}",
+    rf"^{NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}",
+)
+MONTHS = (
+    *("jan ene gen", "feb fév fev", "mar mär mrz mrt", "apr avr abr", "may mai mei mag", "jun juin giu"),
+    *("jul juil lug", "aug aoû ago", "sep set", "oct okt ott out", "nov", "dec dez déc dic"),
+)
+MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name in names.split()}
+
+
+class Dates(NamedTuple):
+    """What each distinct cell says."""
+
+    seconds: Floats  # since 1970, NaN where it is not a date
+    day_first: bool | None  # what the cells themselves prove
+    doubtful: Flags  # written like 03/04/2021, with nothing to say which is the day
+
+
+def parse_dates(cells: pd.Series, day_first: bool | None) -> Dates:
+    """Read distinct, trimmed `cells`. Unless `day_first` says, a number above 12 shows which place the day has."""
+    text = pc.utf8_lower(pa.array(cells))
+    seconds, doubtful, proven = np.full(len(cells), np.nan), np.zeros(len(cells), bool), None
+    unread = np.arange(len(cells))
+    for form in FORMS:
+        parts = pc.extract_regex(text.take(unread), form + CLOCK)
+        fits = parts.is_valid().to_numpy(zero_copy_only=False)
+        at, unread, parts = unread[fits], unread[~fits], parts.drop_null()
+        if not len(at):
+            continue
+        day, month = _part(parts, "day"), _part(parts, "month")
+        if form == FORMS[1]:
+            lead = int((day > 12).sum() - (month > 12).sum())
+            proven = lead > 0 if lead else True if cells.iloc[at].str.match(r"\d+\.").all() else None
+            order = proven if day_first is None else day_first
+            doubtful[at] = (order is None) & (day != month)
+            day, month = (month, day) if order is False else (day, month)
+        seconds[at] = _midnight(_part(parts, "year"), month, day) + _time_of_day(parts)
+    return Dates(seconds, proven, doubtful)
+
+
+def from_numbers(numbers: Floats) -> tuple[Floats, str]:
+    """Seconds since 1970 for dates that were saved as numbers, and how those were understood."""
+    typical = np.nanmedian(numbers)
+    if 18_000_000 < typical < 23_000_000:
+        return _midnight(numbers // 10_000, numbers // 100 % 100, numbers % 100), "year, month and day"
+    if typical > 1e8:
+        return (numbers / 1000, "milliseconds since 1970") if typical > 1e11 else (numbers, "seconds since 1970")
+    return np.rint((numbers - 25_569) * DAY), "days, counted as a spreadsheet counts them"
+
+
+def show_date(seconds: float) -> str:
+    return str(np.datetime64(int(seconds), "s").astype("M8[m]")).replace("T00:00", "").replace("T", " ")
+
+
+def _part(parts: Any, name: str) -> Floats:
+    """One field of each date as a number. An absent field is 0, and a word that names no month is NaN."""
+    coded = pc.struct_field(parts, name).dictionary_encode()
+    words = {"": 0, "am": 1, "pm": 2} | MONTH_NUMBERS
+    numbers = [
+        float(text) if text[:1].isdigit() else words.get(text[:4], words.get(text[:3], np.nan))
+        for text in coded.dictionary.to_pylist()
+    ]
+    return np.array(numbers, dtype=float)[coded.indices.to_numpy()]
+
+
+def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
+    year = np.where(year >= 100, year, year + np.where(year <= date.today().year % 100 + 1, 2000, 1900))
+    valid = (year >= 1000) & (year < 10_000) & (month >= 1) & (month <= 12) & (day >= 1)
+    first = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("M8[M]")
+    begins, ends = (edge.astype("M8[D]").astype(float) for edge in (first, first + np.timedelta64(1, "M")))
+    return np.where(valid & (day <= ends - begins), (begins + day - 1) * DAY, np.nan)
+
+
+def _time_of_day(parts: Any) -> Floats:
+    hour, minute, second, half = (_part(parts, name) for name in ("hour", "minute", "second", "half"))
+    hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
+    return np.where((hour <= 24) & (minute < 60) & (second < 61), hour * 3600 + minute * 60 + second, np.nan)

@@ -1,0 +1,150 @@
+"""CSV and its relatives, as spreadsheets and database clients save them."""
+
+import codecs
+import csv
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from swjm_core.data.grid import HEAD, RULE, TOTAL, Grid, find_header, trim
+from swjm_core.data.limits import require_shape, require_within
+from swjm_core.data.notes import listed
+from swjm_core.data.options import Reading
+from swjm_core.data.spelling import MISSING, fold
+from swjm_core.errors import InputError
+
+NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
+BLOCK = 1 << 22
+MOST_RAGGED = 1000
+
+
+def read_delimited(data: bytes, reading: Reading) -> Grid:
+    data = _utf8(data, reading.encoding)
+    lines = data[:BLOCK].splitlines(keepends=True)[: HEAD if reading.header_row else HEAD // 4]
+    text = [line.decode(errors="replace") for line in lines]
+    separator = reading.separator or _separator(text)
+    head = [_split(line, separator) for line in text]
+    above = find_header(head, reading.header_row)
+    # A name may hold a line break, so the header can span several lines.
+    reader = csv.reader(text[above:], delimiter=separator, skipinitialspace=True)
+    names = _align(next(reader), head[above + reader.line_num :])
+    body = memoryview(data)[sum(map(len, lines[: above + reader.line_num])) :]
+    require_within("columns", len(names))
+    quoted = data.find(b'"', len(data) - len(body)) >= 0
+    if not quoted:
+        require_shape(data.count(b"\n") - above - 1, len(names))
+    cells, ragged = _parse(body, len(names), separator, quoted)
+    require_shape(len(cells[0]), len(names))
+    first = above + 2
+    rows = np.delete(np.arange(len(cells[0]) + len(ragged)), [row.number - 1 for row in ragged]) + first
+    if quoted:
+        _require_closed_quotes(cells, rows, separator)
+    remarks = _remarks(ragged, first, rows[-1] if len(rows) else 0, separator)
+    return replace(trim(names, cells, rows, above, remarks), decimal=None if separator == ";" else ".")
+
+
+def _utf8(data: bytes, encoding: str | None) -> bytes:
+    from charset_normalizer import from_bytes
+
+    tried = [codecs.lookup(encoding).name.replace("-", "_")] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=tried, threshold=1.0, preemptive_behaviour=False).best()
+    if match is None or "\0\0" in str(match)[:4096] or "\0" in str(match)[:8]:
+        raise InputError(
+            f"The file is not a table in a known format, nor text in {encoding or 'a usual encoding'}. "
+            "Save it as CSV UTF-8 or xlsx, or name its encoding."
+        )
+    return (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(codecs.BOM_UTF8)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that cuts the most lines into the same, large, number of cells."""
+
+    def cuts(separator: str) -> int:
+        widths = Counter(len(_split(line, separator)) for line in lines)
+        return max(((width - 1) * count for width, count in widths.items() if width), default=0)
+
+    best = max("\t;|,", key=cuts)
+    return best if cuts(best) else " " if len(lines) > 1 and cuts(" ") >= 2 * len(lines) else ","
+
+
+def _align(names: list[str], below: list[list[str]]) -> list[str]:
+    """A name for each cell, where only the data or only the header ends in a separator, or rows start with a name."""
+    below = [row for row in below if len(row) > 1]
+    widths = {len(row) for row in below}
+    if widths == {len(names) + 1}:
+        return ["", *names] if any(row[-1].strip() for row in below) else [*names, ""]
+    return names[:-1] if widths == {len(names) - 1} and not names[-1].strip() else names
+
+
+def _parse(body: memoryview, width: int, separator: str, quoted: bool, threads: bool = True) -> tuple[list, list]:
+    """The cells as text, and the rows that have too few or too many. Only a single thread can number those."""
+    ragged: list[Any] = []
+    names = [str(position) for position in range(width)]
+    if not len(body):
+        return [pa.array([], pa.string())] * width, []
+
+    def set_aside(row: Any) -> str:
+        ragged.append(row)
+        return "skip" if len(ragged) < MOST_RAGGED else "error"
+
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(body),
+            arrow_csv.ReadOptions(column_names=names, use_threads=threads, block_size=BLOCK),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if threads else set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), null_values=NULLS, strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid:
+        if threads:
+            return _parse(body, width, separator, quoted, threads=False)
+        if len(ragged) < MOST_RAGGED:
+            raise InputError("A quotation mark in the file is never closed. Find it, or save as xlsx.") from None
+        return [pa.nulls(ragged[-1].number, pa.string())] * width, ragged
+    return table.columns, ragged
+
+
+def _remarks(ragged: list[Any], first: int, last: int, separator: str) -> list[int]:
+    """The numbers of the uneven rows that are remarks. Any other uneven row is damaged data, and is refused."""
+    remarks, damaged = [], []
+    for row in ragged:
+        number, text = row.number + first - 1, fold(row.text.replace(separator, " "))
+        footnote = number > last and row.actual_columns == 1 and " " in text
+        remark = not text or text[0] == "#" or RULE.fullmatch(text) or TOTAL.fullmatch(text) or footnote
+        if remark and len(ragged) < MOST_RAGGED:
+            remarks.append(number)
+        else:
+            damaged.append((number, row))
+    if damaged:
+        (number, row), others = damaged[0], [number for number, _ in damaged[1:]]
+        raise InputError(
+            f"Row {number} has {row.actual_columns} cells, but the header has {row.expected_columns}. "
+            + (f"Other uneven rows: {listed(others, quote='')}. " if others else "")
+            + "Look for a missing cell, an unclosed quotation mark, or a separator inside text that has no quotes."
+        )
+    return remarks
+
+
+def _require_closed_quotes(cells: list[Any], rows: Any, separator: str) -> None:
+    """A stray quotation mark swallows the rows after it into one cell, and can leave the table looking whole."""
+    swallowed = f"[\\r\\n]([^\\r\\n\\x{ord(separator):02x}]*\\x{ord(separator):02x}){{{min(len(cells) - 1, 50)}}}"
+    for column in cells if len(cells) > 3 else []:
+        if (pc.max(pc.binary_length(column)).as_py() or 0) > len(cells):
+            at = pc.index(pc.match_substring_regex(column, swallowed), True).as_py()
+            if at >= 0:
+                raise InputError(f"Row {rows[at]} has a quotation mark that is not closed. Remove it or close it.")

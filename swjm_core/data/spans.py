@@ -1,0 +1,164 @@
+"""The one set of rules that every layout's rows pass through."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.data.column import Column
+from swjm_core.data.records import Records
+from swjm_core.data.spelling import label
+
+NOISE = 1e-12  # times closer than this share of the longest are one time
+NO_FOLLOW_UP = "no follow-up time"
+
+
+class Spans(NamedTuple):
+    """Stretches (start, stop] of follow-up, grouped by patient and in time order."""
+
+    patient: Ints
+    source: Ints  # the table row whose covariates apply
+    start: Floats
+    stop: Floats
+    readmission: Flags
+    death: Flags
+    can_be_readmitted: Flags
+
+    def take(self, at: Any) -> "Spans":
+        return Spans(*(part[at] for part in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A table's checked follow-up, before any covariate is chosen."""
+
+    records: Records
+    spans: Spans
+    order: Ints  # table rows by patient and time, for carrying values forward
+    candidates: dict[str, Column] = field(default_factory=dict)  # a value for each table row
+    time_unit: str | None = None
+    first_event_only: bool | None = None
+    dated: bool = False  # times were worked out from dates
+    applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
+
+
+def firsts(groups: Any) -> Flags:
+    """Where each run of equal values begins."""
+    return np.concatenate([[True], groups[1:] != groups[:-1]])[: len(groups)]
+
+
+def lasts(groups: Any) -> Flags:
+    return np.roll(firsts(groups), -1)
+
+
+def snap(*times: Floats) -> list[Floats]:
+    """Make times equal that differ only by rounding noise, as 0.1 + 0.2 does from 0.3."""
+    distinct = np.sort(np.concatenate([[0.0], *times]))
+    distinct = distinct[firsts(distinct)]
+    apart = np.diff(distinct, prepend=-np.inf) > NOISE * distinct[-1]
+    if apart.all():
+        return list(times)
+    kept = distinct[apart]
+    return [kept[np.searchsorted(kept, part, side="right") - 1] for part in times]
+
+
+def time_order(patient: Ints, stop: Floats, rank: Ints) -> Ints:
+    """Rows by patient, then time, then `rank`. Most files are in that order already."""
+    later, step = np.diff(patient), np.diff(stop)
+    if ((later > 0) | (later == 0) & ((step > 0) | (step == 0) & (np.diff(rank) >= 0))).all():
+        return np.arange(len(patient))
+    return np.lexsort((rank, stop, patient))
+
+
+def one_death(records: Records, spans: Spans) -> Spans:
+    """A death flag on every row of a patient is one death, at the last stop."""
+    rows = np.bincount(spans.patient)
+    repeated = ((rows > 1) & (np.bincount(spans.patient, spans.death) == rows))[spans.patient]
+    records.note(
+        spans.source[repeated], "Death is flagged on every row of {patients}. Each counts once, at the last row's end."
+    )
+    return spans._replace(death=spans.death & (~repeated | lasts(spans.patient)))
+
+
+def check_order(records: Records, spans: Spans) -> None:
+    """Refuse rows that overlap, or that go on after death."""
+    rows, later = records.table.rows[spans.source], ~firsts(spans.patient)
+    place = np.zeros(len(records.table), np.int64)
+    place[spans.source] = np.arange(len(rows))
+
+    def overlap(at: int) -> str:
+        own = place[at]
+        return (
+            f"it starts at {label(spans.start[own])}, "
+            f"before row {rows[own - 1]} of the same patient ends at {label(spans.stop[own - 1])}"
+        )
+
+    records.problem(
+        spans.source[later & (spans.start < np.roll(spans.stop, 1))],
+        overlap,
+        "Remove repeated rows, and count every time from the same starting point.",
+    )
+    died = np.full(len(records.ids), np.inf)
+    np.minimum.at(died, spans.patient[spans.death], spans.stop[spans.death])
+    records.problem(
+        spans.source[spans.stop > died[spans.patient]],
+        lambda at: f"it runs to {label(spans.stop[place[at]])}, after death at {label(died[records.patient[at]])}",
+        "Remove the row, or check which column or code means death.",
+    )
+    records.check()
+
+
+def settle(records: Records, spans: Spans) -> Spans:
+    """Give every row a length, and note late entry and gaps."""
+    if (spans.stop == spans.start).any():
+        before = spans
+        spans = _settle_ties(records, spans)
+        records.exclude(before.source[~np.isin(before.patient, spans.patient)], NO_FOLLOW_UP)
+    first = firsts(spans.patient)
+    records.note(
+        spans.source[first & (spans.start > 0)],
+        "Late entry for {patients}: follow-up starts after time 0, and the time before it is not at risk.",
+    )
+    records.note(
+        spans.source[~first & (spans.start > np.roll(spans.stop, 1))],
+        "Gaps between the rows of {patients} count as time not at risk.",
+    )
+    return spans
+
+
+def _settle_ties(records: Records, spans: Spans) -> Spans:
+    """Rows of no length join the row that ends at their time, or move later if that row cannot take their event."""
+    instant = spans.stop == spans.start
+    lead = firsts(spans.patient) | firsts(spans.stop)  # of a patient's rows at one time, the only one with a length
+    group = np.cumsum(lead) - 1
+    readmissions, dies = np.bincount(group, spans.readmission).astype(int), np.bincount(group, spans.death) > 0
+    based = ~instant[lead]
+    takes = based & spans.can_be_readmitted[lead] & (readmissions > 0)
+    extra = np.maximum(readmissions - takes, dies & ~based)
+    turn = np.arange(len(group)) - np.flatnonzero(lead)[group] + ~based[group]  # 0 for the row with a length
+    moved, keep = instant & (turn <= extra[group]), turn <= extra[group]
+
+    times = np.unique(np.concatenate([[0.0], spans.start, spans.stop]))
+    step = np.diff(times).min() if len(times) > 1 else 1.0
+    stop = spans.stop + step * turn / (extra[group] + 1)
+    records.note(
+        spans.source[moved],
+        "An event at time 0, or at the same time as another, was kept and moved later by half the finest time step "
+        f"({step / 2:.3g}), on {{rows}}.",
+    )
+    records.note(
+        spans.source[~keep & (spans.readmission | spans.death)],
+        "An event on a row of no length joined the row that ends at that time, so that a readmission and a death at "
+        "one time both count ({rows}).",
+    )
+    idle = ~keep & ~spans.readmission & ~spans.death
+    records.note(spans.source[idle], "Left out {rows} with no length and no event.")
+    settled = spans._replace(
+        stop=stop,
+        readmission=np.where(instant, readmissions[group] > 0, takes[group]),
+        death=dies[group] & (turn == extra[group]),
+        can_be_readmitted=spans.can_be_readmitted | instant,
+    ).take(keep)
+    previous = np.where(firsts(settled.patient), 0.0, np.roll(settled.stop, 1))
+    return settled._replace(start=np.maximum(settled.start, previous))
