@@ -5,6 +5,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Ints
 from swjm_core.data.cohort import Cohort
+from swjm_core.data.encoding import MISSING_LEVEL
 from swjm_core.errors import require_choice
 
 EVERYONE, MISSING, OTHER = "All patients", "(missing)", "(other levels)"
@@ -104,7 +105,11 @@ def timelines(cohort: Cohort, patients: Ints, resolution: int = 100) -> pd.DataF
 
 
 def _first_values(cohort: Cohort, name: str) -> pd.Series:
-    return cohort.covariates[name].iloc[cohort.first_rows].reset_index(drop=True)
+    """Cleaning gives a category's empty cells a level of their own. Here they count as missing again."""
+    values = cohort.covariates[name].iloc[cohort.first_rows].reset_index(drop=True)
+    if values.dtype == "category" and MISSING_LEVEL in values.cat.categories:
+        return values.cat.remove_categories(MISSING_LEVEL)
+    return values
 
 
 def _is_flag(numbers: np.ndarray) -> bool:

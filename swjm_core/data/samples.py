@@ -23,9 +23,12 @@ class Sample:
 
     @property
     def path(self) -> Path:
-        """Inside the package when installed from a wheel, beside it in a checkout."""
-        packaged = PACKAGE / "_app"
-        return (packaged if packaged.is_dir() else PACKAGE.parent) / "sample_data" / self.file
+        return app_folder() / "sample_data" / self.file
+
+
+def app_folder() -> Path:
+    """Where app.py and the samples are: inside the package when installed from a wheel, beside it in a checkout."""
+    return PACKAGE / "_app" if (PACKAGE / "_app").is_dir() else PACKAGE.parent
 
 
 SAMPLES = {

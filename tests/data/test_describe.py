@@ -30,7 +30,7 @@ def cohort():
             {
                 "age": [50, 99, 99, 99, 99, 60, 80, np.nan],
                 "smoker": [1, 0, 0, 0, 0, 0, 0, 0],
-                "ward": pd.Categorical([*"NSSSSSS", None]),
+                "ward": pd.Categorical([*"NSSSSSS", "missing"]),
             }
         ),
     )

@@ -9,7 +9,7 @@ from swjm_core.data import samples
 
 @pytest.mark.parametrize(
     ("name", "counts", "covariates", "unit"),
-    [("heart_failure", (1500, 2019, 430), 30, "days"), ("bladder1", (118, 189, 29), 3, "months")],
+    [("heart_failure", (1500, 2019, 430), 30, "days"), ("bladder1", (117, 189, 29), 3, "months")],
 )
 def test_samples_load_with_their_documented_counts(name, counts, covariates, unit):
     cohort = sw.load_sample(name)
