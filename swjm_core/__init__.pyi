@@ -7,5 +7,16 @@ from .data.load import load_cohort as load_cohort
 from .data.samples import load_sample as load_sample
 from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
+from .fitting import cv_stagewise as cv_stagewise
+from .fitting import explain_step as explain_step
+from .fitting import fit_unpenalized as fit_unpenalized
+from .fitting import score as score
+from .fitting import stagewise_fit as stagewise_fit
 from .models.simulate import generate_data as generate_data
 from .monitor import Monitor as Monitor
+from .prediction.estimate import Estimate as Estimate
+from .prediction.estimate import Risks as Risks
+from .prediction.fit import Fit as Fit
+from .selection.path import Path as Path
+from .selection.settings import Settings as Settings
+from .threads import use_threads as use_threads

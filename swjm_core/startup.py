@@ -16,7 +16,7 @@ def is_compiling() -> bool:
 
 def _compile() -> None:
     try:
-        from swjm_core.selection.warm_up import warm_up
+        from swjm_core.warm_up import warm_up
 
         warm_up()
     finally:

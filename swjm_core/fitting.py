@@ -1,0 +1,131 @@
+"""The verbs: trace a path, cross-validate it, fit without penalty, score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Floats
+from swjm_core.data.cohort import Cohort
+from swjm_core.errors import InputError, require_choice, require_number
+from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
+from swjm_core.models.design import Design
+from swjm_core.models.interface import BOTH, residuals
+from swjm_core.models.linear import predictors, scores
+from swjm_core.monitor import Monitor
+from swjm_core.prediction.building import estimate_from_refit
+from swjm_core.prediction.estimate import Estimate
+from swjm_core.prediction.fit import Fit
+from swjm_core.selection.checks import check_fit, check_model, usable_folds
+from swjm_core.selection.confirmation import Refit
+from swjm_core.selection.cross_validation import cross_validate
+from swjm_core.selection.path import Path
+from swjm_core.selection.penalties import CODES, steepest
+from swjm_core.selection.refit import solve
+from swjm_core.selection.settings import Settings
+from swjm_core.selection.tracing import Tracer, path_scores
+
+Coefficients = pd.Series | Sequence[float] | Floats
+
+
+def stagewise_fit(
+    cohort: Cohort, model: str = "jfm", penalty: str = "coop", *, monitor: Monitor | None = None, **options: Any
+) -> Path:
+    """The stagewise path on the whole cohort. `options` are the other fields of `Settings`."""
+    settings, watcher = _settings(model, penalty, options), monitor or Monitor()
+    check_model(cohort, settings)
+
+    def report(fraction: float, so_far: Callable[[], Path]) -> None:
+        watcher.preview = so_far
+        watcher.update(fraction, "Growing the path")
+
+    return Tracer(Design(cohort, model, settings.frailty), settings).run(None, report)
+
+
+def cv_stagewise(
+    cohort: Cohort, model: str = "jfm", penalty: str = "coop", *, monitor: Monitor | None = None, **options: Any
+) -> Fit:
+    """Trace the path, choose lambda by cross-validation, and confirm. `options` are the other fields of `Settings`."""
+    settings, monitor = _settings(model, penalty, options), monitor or Monitor()
+    notes = check_fit(cohort, settings)
+    monitor.update(0, "Preparing")
+    tracer = Tracer(Design(cohort, model, settings.frailty), settings)
+    share = 0.85 if settings.confirm else 1.0
+    while True:
+        path, cv = cross_validate(tracer, usable_folds(cohort, settings), monitor, share)
+        if not (cv.lowest_at_end and tracer.extend(path)):
+            break
+    if cv.lowest_at_end and path.stop_reason != "lambda_min_ratio":
+        notes.append(
+            f"{path.stop_text} The held-out score was still falling there, so weaker variables may be missing. "
+            + ("Raise the limit of steps." if path.stop_reason == "max_iter" else "Try a smaller step size.")
+        )
+    if settings.confirm:
+        monitor.update(share, "Confirming the candidates")
+    lam = cv.lambda_min if settings.rule == "min" else cv.lambda_1se
+    fit = Fit(tracer.design, path, cv, lam, None, tuple(notes)).at(lam, monitor)
+    monitor.update(1, "Done")
+    return fit
+
+
+def fit_unpenalized(
+    cohort: Cohort, model: str = "jfm", frailty: bool = True, *, seed: int = 0, monitor: Monitor | None = None
+) -> Estimate:
+    """Every covariate in both outcomes. `seed` draws the resamples behind the standard errors."""
+    notes = check_model(cohort, Settings(model, frailty=frailty, seed=seed))
+    p = len(cohort.encoding.terms)
+    for name, events in zip(OUTCOMES, (cohort.n_readmissions, cohort.n_deaths), strict=True):
+        if 0 < events <= p:
+            raise InputError(
+                f"{p} terms cannot be estimated from {events} {name}s without a penalty. "
+                "Use fewer covariates, or let cv_stagewise select them."
+            )
+    design = Design(cohort, model, frailty)
+    solution = solve(design, np.ones((2, p), dtype=bool), monitor=monitor)
+    return estimate_from_refit(
+        design, "unpenalized", Refit(solution, solution.covariance(seed)), (*notes, *solution.notes)
+    )
+
+
+def score(
+    cohort: Cohort, alpha: Coefficients, beta: Coefficients, model: str = "jfm", frailty_variance: float = 0.0
+) -> tuple[pd.Series, pd.Series]:
+    """The exact estimating functions over the number of patients, on the original scale."""
+    check_model(cohort, Settings(model))
+    require_number("frailty_variance", frailty_variance, 0, MAX_FRAILTY_VARIANCE)
+    design, terms = Design(cohort, model, frailty_variance > 0, always_walk=True), cohort.encoding.terms
+    theta = np.array([_by_term("alpha", alpha, terms), _by_term("beta", beta, terms)]) * design.scale
+    z = design.exact_terms(np.arange(len(terms)))
+    out = np.empty((2, z.shape[1]))
+    residuals(design.equations("exact"), predictors(theta, z), float(frailty_variance), BOTH, out)
+    readmission, death = scores(z, out, design.n) * design.scale
+    return pd.Series(readmission, terms, name="score_alpha"), pd.Series(death, terms, name="score_beta")
+
+
+def explain_step(cohort: Cohort, path: Path, step: int) -> pd.DataFrame:
+    """Every term as things stood before a step (from 0): standardised scores, dual norm, and original coefficients."""
+    require_number("step", step, 0, path.n_steps - 1, whole=True)
+    settings, entry = path.settings, path.step_entries[[step]]
+    theta = path.before(entry)[0]
+    design = Design(cohort, settings.model, settings.frailty)
+    pairs = path_scores(design, theta, float(path.log["variance"][entry[0]])).T * [1, path.death_scale]
+    table = pd.DataFrame(pairs, pd.Index(path.terms, name="term"), ["score_readmission", "score_death"])
+    alpha, beta = theta / path.scale
+    return table.assign(dual_norm=[steepest(CODES[settings.penalty], *u)[0] for u in pairs], alpha=alpha, beta=beta)
+
+
+def _settings(model: str, penalty: str, options: dict[str, Any]) -> Settings:
+    for name in options:
+        require_choice("Each setting", name, [field.name for field in fields(Settings)])
+    return Settings(model, penalty, **options)
+
+
+def _by_term(name: str, values: Coefficients, terms: list[str]) -> Floats:
+    if isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex):
+        values = values.reindex(terms) if len(values) == len(terms) else []
+    numbers = pd.to_numeric(pd.Series(np.ravel(values)), errors="coerce").to_numpy(dtype=float)
+    if len(numbers) != len(terms) or not np.isfinite(numbers).all():
+        raise InputError(f"{name} needs one finite number for each of these {len(terms)} terms: {', '.join(terms)}.")
+    return numbers

@@ -1,0 +1,87 @@
+"""A cohort made ready for one model: standardised terms, in an order that only the data decide."""
+
+import numpy as np
+
+from swjm_core.arrays import Floats, Ints
+from swjm_core.data.cohort import Cohort
+from swjm_core.models.follow_up import FollowUp
+from swjm_core.models.interface import MODEL_TYPES, Equations
+
+
+class Design:
+    """Coefficients called `theta` are (2, terms) on this standardised scale."""
+
+    def __init__(self, cohort: Cohort, model: str, frailty: bool, always_walk: bool = False) -> None:
+        """The frailty is dropped where the data cannot inform its variance, unless `always_walk`."""
+        self.cohort, self.name, self.encoding, self.n = cohort, model, cohort.encoding, cohort.n_patients
+        kind = MODEL_TYPES[model]
+        rows = follow_up(cohort)
+        units = kind.covariate_rows(cohort.first_rows, cohort.n_rows)
+        p = len(self.encoding.terms)
+        # Single precision halves the path's memory traffic. Refits and `score` take `exact_terms`.
+        self.z: Floats = np.empty((p, len(units)), dtype=np.float32)
+        self.centre, self.scale, self.average_patient = np.empty(p), np.empty(p), np.empty(p)
+        self.varies = np.empty(p, dtype=bool)
+        signature = _signature(rows)
+        unit_signature, fingerprint = signature[units], np.zeros(len(units))
+        for j, column in enumerate(self.encoding.columns(cohort.covariates)):
+            self.average_patient[j] = column[cohort.first_rows].mean()
+            values = column[units] if len(units) < len(column) else column
+            self.centre[j] = values.mean()
+            values = values - self.centre[j]
+            spread = np.sqrt(np.square(values).mean())
+            self.varies[j] = spread > 1e-12 * abs(self.centre[j])
+            self.scale[j] = spread if self.varies[j] else 1.0
+            values *= self.varies[j] / self.scale[j]
+            self.z[j] = values
+            fingerprint += values * (values * unit_signature).sum()
+
+        self.patients = _patient_order(cohort, signature, units, fingerprint * (2 + unit_signature))
+        rows = rows._replace(patient=np.argsort(self.patients)[rows.patient])
+        order = kind.unit_order(rows.take(units), rows.patient[units])
+        self._units = units[order]
+        for values in self.z:
+            values[:] = values[order]
+        informative = cohort.n_readmissions > 0 and cohort.n_deaths > 0 and not cohort.first_event_only
+        rows = rows.take(np.lexsort((rows.patient, -rows.stop)))
+        self.model = kind(rows, frailty and (informative or always_walk))
+        self.event_counts = np.array([np.bincount(rows.patient, flags, self.n) for flags in rows.events])
+        self.everyone = np.ones(self.n)
+
+    def equations(self, purpose: str, weights: Floats | None = None) -> Equations:
+        return self.model.equations(self.everyone if weights is None else weights, purpose)
+
+    def exact_terms(self, terms: Ints) -> Floats:
+        """These rows of `z` in double precision. `terms` must rise."""
+        owners = np.unique(self.encoding.owner[terms])
+        offered = np.flatnonzero(np.isin(self.encoding.owner, owners))
+        columns = self.encoding.only([self.encoding.names[v] for v in owners]).columns(self.cohort.covariates)
+        z, wanted = np.empty((len(terms), len(self._units))), {term: k for k, term in enumerate(terms)}
+        for j, column in zip(offered, columns, strict=True):
+            if j in wanted:
+                z[wanted[j]] = (column[self._units] - self.centre[j]) * (self.varies[j] / self.scale[j])
+        return z
+
+    def terms_of(self, variables: tuple[str, ...]) -> Ints:
+        return np.flatnonzero(np.isin(self.encoding.owner, [self.encoding.names.index(name) for name in variables]))
+
+
+def follow_up(cohort: Cohort) -> FollowUp:
+    at_risk = np.array([cohort.can_be_readmitted, np.ones(cohort.n_rows, dtype=bool)])
+    events = np.array([cohort.readmission, cohort.death]) & at_risk
+    return FollowUp(cohort.patient, cohort.start.astype(float), cohort.stop.astype(float), events, at_risk)
+
+
+def _signature(rows: FollowUp) -> Floats:
+    """A scrambled number per row that depends on its events and on the ranks of its times, so not on their unit."""
+    start, stop = np.unique(np.append(rows.start, rows.stop), return_inverse=True)[1].reshape(2, -1)
+    return np.sin(1 + 0.7548776662 * start + 2.3247179572 * stop + np.array([0.9, 2.1]) @ rows.events)
+
+
+def _patient_order(cohort: Cohort, signature: Floats, units: Ints, fingerprint: Floats) -> Ints:
+    """Latest exit first; then by outcomes; then by covariates.
+
+    The fingerprint Z Z' signature is the same whatever the columns' order, names, units or signs.
+    """
+    outcomes = np.bincount(cohort.patient, signature)
+    return np.lexsort((np.bincount(cohort.patient[units], fingerprint), outcomes, -cohort.stop[cohort.last_rows]))

@@ -1,0 +1,76 @@
+"""The joint frailty model. Its units are the cohort's rows."""
+
+from functools import cached_property
+
+import numpy as np
+
+from swjm_core.arrays import Floats, Ints
+from swjm_core.models.cox import CoxEquations, risk_sets, score_residuals
+from swjm_core.models.follow_up import Baselines, Curve, FollowUp
+from swjm_core.models.frailty import FrailtyEquations, Timeline, frailty_equations, frailty_walk, timeline
+
+PATH_BLOCKS = 12
+REFIT_BLOCKS = 256
+EXACT_WORK = 2_000_000  # patients x blocks that a refit can always afford
+
+
+class FrailtyModel:
+    smooth = True
+
+    def __init__(self, rows: FollowUp, frailty: bool) -> None:
+        self.rows, self.estimates_variance = rows, frailty
+        self.patient, self.events, self.at_risk = rows.patient, rows.events, rows.at_risk
+        self.n_patients = int(rows.patient.max()) + 1
+
+    @staticmethod
+    def covariate_rows(first_rows: Ints, n_rows: int) -> Ints:
+        return np.arange(n_rows)
+
+    @staticmethod
+    def unit_order(rows: FollowUp, patient: Ints) -> Ints:
+        return np.lexsort((patient, -rows.stop))
+
+    @cached_property
+    def _risk_sets(self) -> CoxEquations:
+        return CoxEquations(risk_sets(self.rows, 0), risk_sets(self.rows, 1))
+
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return timeline(self.rows)
+
+    @cached_property
+    def _first_events(self) -> tuple[Ints, Timeline]:
+        rows, follow_up = self.rows.before_first_event()
+        return rows, timeline(follow_up)
+
+    def equations(self, weights: Floats, purpose: str) -> CoxEquations | FrailtyEquations:
+        if not self.estimates_variance:
+            return CoxEquations(*(sets.weighted(weights[self.patient]) for sets in self._risk_sets))
+        return frailty_equations(self._timeline, weights, self._blocks(purpose))
+
+    def _blocks(self, purpose: str) -> int:
+        fine = max(REFIT_BLOCKS, EXACT_WORK // self.n_patients)
+        return {"exact": len(self.patient), "refit": fine, "resample": 2 * PATH_BLOCKS}.get(purpose, PATH_BLOCKS)
+
+    def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> Floats | None:
+        return None if variance > 0 else score_residuals(self._risk_sets[outcome], eta, z)
+
+    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "refit") -> Baselines:
+        rows, first_events = self._first_events
+        blocks = self._blocks(purpose) if variance > 0 else 1
+        return Baselines(
+            *_curves(frailty_equations(self._timeline, weights, blocks), eta, variance),
+            *_curves(frailty_equations(first_events, weights, 4 * blocks, True), eta.take(rows, axis=1), variance),
+        )
+
+
+def _curves(walk: FrailtyEquations, eta: Floats, variance: float) -> tuple[Curve, Curve]:
+    frailty_walk(walk, eta, variance, 3, np.empty_like(eta))
+    line = walk.line
+
+    def curve(outcome: int) -> Curve:
+        steps = walk.counts[outcome] > 0
+        followed = np.append(line.at_risk[outcome], 0)[line.closes] > 0
+        return Curve(line.time[steps], walk.trail[outcome, steps], float(line.time[followed].max(initial=0)))
+
+    return curve(0), curve(1)

@@ -1,0 +1,91 @@
+"""What can be said about a fit before it runs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swjm_core.data.cohort import Cohort
+from swjm_core.data.encoding import Categorical
+from swjm_core.errors import InputError
+from swjm_core.models.catalog import MODELS, OUTCOMES, listed
+from swjm_core.selection.settings import Settings
+
+MIN_PATIENTS = 10
+
+
+def check_fit(cohort: Cohort, settings: Settings) -> list[str]:
+    """Notes on how the fit will adapt to this cohort. Raises InputError if it cannot run."""
+    notes = check_model(cohort, settings)
+    if cohort.n_patients < MIN_PATIENTS:
+        raise InputError(f"Selection needs at least {MIN_PATIENTS} patients; these data hold {cohort.n_patients}.")
+    if (folds := usable_folds(cohort, settings)) < settings.folds:
+        notes.append(
+            f"With {cohort.n_deaths} deaths among {cohort.n_patients:,} patients, cross-validation uses "
+            f"{folds} folds, not {settings.folds}."
+        )
+    return notes
+
+
+def check_model(cohort: Cohort, settings: Settings) -> list[str]:
+    """The part of `check_fit` that holds without cross-validation too."""
+    if not isinstance(cohort, Cohort):
+        raise InputError(f"Expected a cohort, not a {type(cohort).__name__}. Pass the data to load_cohort first.")
+    if not cohort.encoding.terms:
+        raise InputError("There are no covariates to select from. Switch on at least one column that varies.")
+    if unknown := [name for name in settings.always if name not in cohort.encoding.names]:
+        raise InputError(f"'{unknown[0]}' cannot be always included: it is not one of the cohort's covariates.")
+    if not cohort.n_readmissions and not cohort.n_deaths:
+        raise InputError("These data hold no readmissions and no deaths. Check the outcome columns and their codes.")
+    info = MODELS[settings.model]
+    notes = info.check(cohort)
+    if not cohort.n_deaths:
+        notes.append("There are no deaths, so only readmission is modelled, without frailty.")
+    elif not cohort.n_readmissions:
+        notes.append("There are no readmissions, so only death is modelled, without frailty.")
+    elif cohort.first_event_only and settings.frailty and info.estimates_frailty:
+        notes.append(
+            "Only first readmissions were recorded, which says nothing of frailty: its variance is fixed at 0."
+        )
+    eventless = levels_without_events(cohort, settings.model)
+    for outcome, name in enumerate(OUTCOMES):
+        if levels := [level.label for level in eventless if level.outcome == outcome]:
+            notes.append(
+                f"No {name} occurred where {listed(levels)}. Such a group has no finite effect on {name}, so the "
+                "confirmed model gives it none. Merge it with another group or switch the column off."
+            )
+    return notes
+
+
+class EventlessLevel(NamedTuple):
+    outcome: int
+    term: str  # the term to leave out so that the others stay finite
+    label: str
+
+
+def levels_without_events(cohort: Cohort, model: str) -> list[EventlessLevel]:
+    """The levels of flags and categories in which an outcome that does occur never occurs."""
+    rows = cohort.first_rows[cohort.patient] if MODELS[model].accelerates else np.arange(cohort.n_rows)
+    event_rows = [rows[cohort.readmission], rows[cohort.death]]
+    found = []
+    for variable in cohort.encoding.variables:
+        if isinstance(variable, Categorical):
+            levels = [variable.reference, *(level for level in variable.levels if level != variable.reference)]
+        elif variable.is_flag and variable.low < variable.high:
+            levels = ["0", "1"]
+        else:
+            continue
+        columns = list(variable.encode(cohort.covariates[variable.name]))
+        for outcome, events in enumerate(event_rows):
+            counts = np.array([column[events].sum() for column in columns])
+            if not len(events) or not len(counts):
+                continue
+            # Without events in the reference, the level with the most events stands in for it.
+            for level in np.flatnonzero(np.append(len(events) - counts.sum(), counts) == 0):
+                term = variable.terms[level - 1 if level else counts.argmax()]
+                found.append(EventlessLevel(outcome, term, f"{variable.name} is {levels[level]}"))
+    return found
+
+
+def usable_folds(cohort: Cohort, settings: Settings) -> int:
+    """Each fold should hold a death, where there are any."""
+    return max(2, min(settings.folds, cohort.n_deaths or cohort.n_patients))

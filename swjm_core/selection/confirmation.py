@@ -1,0 +1,102 @@
+"""Asking for evidence before a variable on the path is given a role."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from swjm_core.arrays import Flags, Floats
+from swjm_core.models.catalog import OUTCOMES
+from swjm_core.models.design import Design
+from swjm_core.monitor import Monitor
+from swjm_core.selection.path import Path
+from swjm_core.selection.refit import Solution, solve
+
+LEVEL = 0.05
+EVENTS_PER_TERM = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    solution: Solution
+    covariance: Floats  # standardised, over the coefficients in the solution's mask
+
+    @property
+    def errors(self) -> Floats:
+        """(2, terms) standard errors, NaN where nothing was estimated."""
+        errors = np.full(self.solution.mask.shape, np.nan)
+        errors[self.solution.mask] = np.sqrt(np.diag(self.covariance))
+        return errors
+
+
+@dataclass(frozen=True, eq=False)
+class Confirmation:
+    candidates: Refit  # every candidate in both outcomes
+    kept: Refit
+    unestimated: Flags  # (variables,) a candidate that could not be tested where the path had put it
+    joint_p: Floats  # (variables,)
+    notes: tuple[str, ...]
+
+
+def confirm(design: Design, path: Path, lam: float, monitor: Monitor) -> Confirmation:
+    owner, seed = design.encoding.owner, path.settings.seed
+    theta, variance = path.standardized(np.array([lam]))[0], float(path.variances(np.array([lam]))[0])
+    always = path.entered < 0
+    on_path = always | np.array([np.bincount(owner, row != 0, always.shape[1]) > 0 for row in theta])
+    offered, notes = _within_limits(design, on_path, path.entered)
+    priority = path.entered.min(axis=0)[owner]
+
+    first = solve(design, offered[:, owner], (theta, variance), priority, monitor=monitor)
+    candidates = Refit(first, first.covariance(seed))
+    joint_p, outcome_p = _wald_tests(candidates, owner, always.shape[1])
+    strongest = outcome_p == outcome_p.min(axis=0)
+    keep = always | (_discoveries(joint_p) & ((outcome_p < LEVEL) | strongest))
+
+    kept = candidates
+    if not np.array_equal(wanted := keep[:, owner] & first.mask, first.mask):
+        last = solve(design, wanted, (first.theta, first.variance), priority, monitor=monitor)
+        kept = Refit(last, last.covariance(seed))
+        notes += last.notes
+    tested = np.array([np.bincount(owner, row, always.shape[1]) > 0 for row in first.mask])
+    lost = np.bincount(owner, (wanted & ~kept.solution.mask).any(axis=0), always.shape[1]) > 0
+    return Confirmation(candidates, kept, (on_path & ~tested).any(axis=0) | lost, joint_p, (*first.notes, *notes))
+
+
+def _within_limits(design: Design, on_path: Flags, entered: Floats) -> tuple[Flags, list[str]]:
+    """Every candidate for both outcomes, unless an outcome has too few events to carry them all."""
+    sizes = np.bincount(design.encoding.owner, minlength=on_path.shape[1])
+    offered, notes = np.tile(on_path.any(axis=0), (2, 1)), []
+    for outcome, events in enumerate(design.event_counts.sum(axis=1).astype(int)):
+        if 0 < events < EVENTS_PER_TERM * sizes[offered[outcome]].sum():
+            order = np.argsort(entered[outcome], kind="stable")
+            fits = (sizes * on_path[outcome])[order].cumsum() * EVENTS_PER_TERM <= events
+            offered[outcome, order] = on_path[outcome, order] & (fits | (entered[outcome, order] < 0))
+            notes.append(
+                f"With {events} {OUTCOMES[outcome]}{'s' * (events != 1)}, only {offered[outcome].sum()} of the "
+                f"{on_path.any(axis=0).sum()} candidates could be tested for that outcome: those that entered for it "
+                f"first, at {EVENTS_PER_TERM} events per term."
+            )
+    return offered, notes
+
+
+def _wald_tests(refit: Refit, owner: Floats, n_variables: int) -> tuple[Floats, Floats]:
+    """p-values per variable: over both outcomes, (variables,), and for each, (2, variables). 1 where untested."""
+    outcome, term = np.nonzero(refit.solution.mask)
+    estimates = refit.solution.theta[outcome, term]
+
+    def test(chosen: Flags) -> float:
+        block, values = refit.covariance[np.ix_(chosen, chosen)], estimates[chosen]
+        return float(chdtrc(len(values), values @ np.linalg.lstsq(block, values)[0])) if len(values) else 1.0
+
+    p = np.ones((3, n_variables))
+    for variable in np.unique(owner[term]):
+        own = owner[term] == variable
+        p[:, variable] = test(own), test(own & (outcome == 0)), test(own & (outcome == 1))
+    return p[0], p[1:]
+
+
+def _discoveries(p: Floats) -> Flags:
+    """Benjamini-Hochberg."""
+    ordered = np.sort(p)
+    passing = ordered[ordered <= LEVEL * np.arange(1, len(p) + 1) / len(p)]
+    return p <= passing.max(initial=-1)

@@ -1,0 +1,116 @@
+"""Solving the equations without penalty, leaving out by name whatever has no finite estimate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from swjm_core.arrays import Flags, Floats
+from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
+from swjm_core.models.design import Design
+from swjm_core.monitor import Monitor
+from swjm_core.selection.checks import levels_without_events
+from swjm_core.selection.roots import newton, zero_crossing
+from swjm_core.selection.system import System
+
+MAX_INFLATION = 1e6  # a coefficient whose slope has flattened by this factor is on its way to infinity
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    system: System
+    x: Floats
+    notes: tuple[str, ...]
+
+    @property
+    def mask(self) -> Flags:
+        """(2, terms) the coefficients that were estimated."""
+        return self.system.mask
+
+    @property
+    def theta(self) -> Floats:
+        theta = np.zeros(self.mask.shape)
+        theta[self.mask] = self.x[: self.system.size]
+        return theta
+
+    @property
+    def variance(self) -> float:
+        return self.system.variance(self.x)
+
+    @cached_property
+    def inverse_slope(self) -> Floats:
+        """From a change in the equations' values to the change in x. A variance at either bound stays there."""
+        moving = self.system.size + (0 < self.variance < MAX_FRAILTY_VARIANCE)
+        inverse = np.zeros((len(self.x),) * 2)
+        values, left, right = _svd(self.system.slope(self.x)[:moving, :moving])
+        inverse[:moving, :moving] = (right.T / np.maximum(values, 1e-14)) @ left.T
+        return inverse
+
+    def newton_step(self) -> Floats:
+        """The coefficients' own part of `inverse_slope`."""
+        return self.inverse_slope[: self.system.size, : self.system.size]
+
+    def covariance(self, seed: int) -> Floats:
+        """The sandwich estimate for the standardised coefficients in `mask`, allowing for the estimated variance."""
+        if not self.system.size:
+            return np.zeros((0, 0))
+        bread = self.inverse_slope[: self.system.size]
+        return bread @ self.system.score_variance(self.x, seed) @ bread.T
+
+
+def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    left, values, right = np.linalg.svd(np.nan_to_num(matrix))
+    return values, left, right
+
+
+def solve(
+    design: Design,
+    wanted: Flags,
+    start: tuple[Floats, float] | None = None,
+    priority: Floats | None = None,
+    purpose: str = "refit",
+    monitor: Monitor | None = None,
+) -> Solution:
+    """Estimate the `wanted` coefficients, (2, terms). Of terms that repeat each other, the lowest `priority` stays."""
+    theta, variance = start or (np.zeros(wanted.shape), 0.0)
+    mask, notes = _estimable(design, wanted, np.arange(wanted.shape[1]) if priority is None else priority)
+    while True:
+        system = System(design, mask, purpose, monitor or Monitor())
+        first = system.pack(theta, variance)
+        x, converged = (newton if design.model.smooth else zero_crossing)(system, first)
+        solution = Solution(system, np.where(np.abs(x) < 1e-10, 0.0, x), tuple(notes))
+        if not system.size:
+            unsettled = () if converged else ("The frailty variance did not settle, so treat its value as rough.",)
+            return Solution(system, solution.x, solution.notes + unsettled)
+        inflation = np.abs(np.diag(solution.newton_step()) * np.diag(system.safe_slope)[: system.size])
+        if converged and inflation.max() < MAX_INFLATION:
+            return solution
+        drift = np.abs(x - first)[: system.size]
+        outcome, term = np.argwhere(mask)[np.argmax(inflation if inflation.max() >= MAX_INFLATION else drift)]
+        mask = mask.copy()
+        mask[outcome, term] = False
+        notes.append(
+            f"{design.encoding.terms[term]} has no finite estimate for {OUTCOMES[outcome]}, and is left out of that "
+            "outcome. Too few events inform it, or it separates them perfectly."
+        )
+
+
+def _estimable(design: Design, wanted: Flags, priority: Floats) -> tuple[Flags, list[str]]:
+    mask, notes, names = wanted & (design.event_counts.sum(axis=1) > 0)[:, None], [], design.encoding.terms
+    if not mask.any():
+        return mask, notes
+    for level in levels_without_events(design.cohort, design.name):  # the checks before a fit name these
+        mask[level.outcome, names.index(level.term)] = False
+    terms = np.flatnonzero(mask.any(axis=0))
+    z = design.exact_terms(terms)
+    gram, repeated = z @ z.T / z.shape[1], set()
+    for offered in mask:
+        left = gram.copy()  # what each term adds to those taken so far
+        for k in np.argsort(priority[terms], kind="stable"):
+            if offered[terms[k]] and left[k, k] < 1e-8:
+                offered[terms[k]] = False
+                repeated.add(terms[k])
+            elif offered[terms[k]]:
+                left -= np.outer(left[k], left[k]) / left[k, k]
+    notes += [f"{names[term]} is constant or follows from other terms, and is left out." for term in sorted(repeated)]
+    return mask, notes

@@ -1,0 +1,10 @@
+"""Compiling every kernel, or loading it from the cache, before anyone waits for it."""
+
+import swjm_core as sw
+
+
+def warm_up() -> None:
+    """The default fit goes first, as it is the one a visitor is likely to ask for."""
+    cohort = sw.load_cohort(sw.generate_data(n=60, scenario=2, model="jscm").data)
+    for model, frailty in (("jfm", True), ("jfm", False), ("jscm", False)):
+        sw.cv_stagewise(cohort, model, frailty=frailty, max_iter=5, folds=2).baseline_hazard()
