@@ -1,3 +1,5 @@
+from .analysis import Analysis as Analysis
+from .analysis import load_analysis as load_analysis
 from .data.cohort import Cohort as Cohort
 from .data.layouts import Admissions as Admissions
 from .data.layouts import Events as Events
@@ -5,6 +7,7 @@ from .data.layouts import Intervals as Intervals
 from .data.layouts import Patients as Patients
 from .data.load import load_cohort as load_cohort
 from .data.samples import load_sample as load_sample
+from .data.table import read_table as read_table
 from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
 from .fitting import cv_stagewise as cv_stagewise

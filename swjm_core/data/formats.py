@@ -23,10 +23,6 @@ from swjm_core.data.notes import Note, listed
 from swjm_core.data.options import Reading
 from swjm_core.errors import InputError
 
-EXTENSIONS = (
-    *("csv", "tsv", "txt", "gz", "bz2", "xz", "xlsx", "xlsm", "xls", "ods", "parquet"),
-    *("sas7bdat", "xpt", "sav", "zsav", "dta", "rds", "rda", "rdata"),
-)
 PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 
 

@@ -20,7 +20,7 @@ from swjm_core.data.notes import Flow, Note, counted, listed
 from swjm_core.data.options import Options, names
 from swjm_core.data.propose import propose, propose_id, stated_unit
 from swjm_core.data.records import Records
-from swjm_core.data.screening import screen
+from swjm_core.data.screening import screen, switched_off_notes
 from swjm_core.data.spans import Spans, Timeline, firsts
 from swjm_core.data.spelling import fold
 from swjm_core.data.table import Source, Table, read_table
@@ -155,7 +155,7 @@ def _chosen(timeline: Timeline, records: Records, covariates: Any, options: Opti
     if covariates is not None:
         return list({candidates[name].name: candidates[name] for name in wanted}.values())
     off = screen(timeline)
-    records.notes += [Note(f"Column '{name}' is switched off: it {reason}.") for name, reason in off.items()]
+    records.notes += switched_off_notes(off)
     return [column for name, column in timeline.candidates.items() if name not in off]
 
 
@@ -179,8 +179,7 @@ def _first_event_rule(records: Records, spans: Spans, declared: bool | None) -> 
     """Where only first readmissions were recorded, the time after one is at risk of death only."""
     if declared is False:
         return spans, False
-    first, earlier = firsts(spans.patient), np.cumsum(spans.readmission) - spans.readmission
-    after = earlier > earlier[first][np.cumsum(first) - 1]
+    after = spans.readmissions_before() > 0
     repeats = after & spans.readmission
     if declared is None:
         exposure, events = (spans.stop - spans.start) * spans.can_be_readmitted, spans.readmission.sum()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from swjm_core.arrays import Floats
 from swjm_core.data.cells import ID_NAME
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.layouts import LAYOUTS, PARTS, Layout, column_of
@@ -67,11 +68,9 @@ class Proposal:
             )
         for part, value in parts.items():
             if part not in given and isinstance(value, tuple) and not value[1]:
-                time = next(table[parts[name]] for name in ("stop", "time", "followup") if name in parts)
-                times = None if time.kind == CATEGORY else time.values
                 raise Question(
                     f"Say which codes of '{value[0]}' mean readmission and which mean death.\n"
-                    + describe_codes(table[value[0]], identify(table[parts["id"]])[0], times),
+                    + describe_codes(table[value[0]], identify(table[parts["id"]])[0], end_times(table, parts)),
                     "codes",
                 )
         return kind(**parts)
@@ -106,6 +105,12 @@ def propose_id(table: Table) -> str | None:
         return column.name
     named = [column for column in table.columns.values() if ID_NAME.search(words(column.name))]
     return named[0].name if len(named) == 1 else None
+
+
+def end_times(table: Table, parts: dict[str, Any]) -> Floats | None:
+    """When each row ends, if a column for that is chosen yet."""
+    ends = (table[parts[name]] for name in ("stop", "time", "followup", "discharged") if name in parts)
+    return next((column.values for column in ends if column.kind != CATEGORY), None)
 
 
 def stated_unit(layout: Layout) -> str | None:

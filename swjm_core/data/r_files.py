@@ -38,7 +38,7 @@ def _frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Labelle
 
 def _labelled(values: Any, attributes: Mapping[str, Any]) -> pd.Series:
     cells, labels = pd.Series(_floats(values) if values.dtype.kind in "bif" else values), attributes.get("labels")
-    if hasattr(labels, "coords"):
+    if labels is not None and hasattr(labels, "coords"):
         cells.attrs["labels"] = dict(zip(labels.values.tolist(), labels[labels.dims[0]].values.tolist(), strict=True))
     return cells
 

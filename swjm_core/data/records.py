@@ -30,7 +30,7 @@ class Problems(InputError):
 
 
 class Records:
-    """Collects notes and problems as columns are read. All `at` arguments are positions in the table."""
+    """Collects notes and problems as columns are read. Each `at` is positions in the table, or a mask."""
 
     def __init__(self, table: Table, id_column: str) -> None:
         self.table, self.notes = table, list(table.notes)
@@ -43,9 +43,9 @@ class Records:
             respelled = np.flatnonzero((self.patient >= 0) & (self.ids[self.patient] != column.text.astype("str")))
             self.note(respelled, "Ids that differ only in letter case were taken as one patient ({rows}).", True)
 
-    def note(self, at: Ints | Flags, text: str, review: bool = False) -> None:
+    def note(self, at: Any, text: str, review: bool = False) -> None:
         """Leave a note if any row is concerned. `text` may hold {rows}, {patients} and {stays}, for their counts."""
-        at = np.flatnonzero(at) if at.dtype == bool else at
+        at = _positions(at)
         if len(at):
             rows = Note("", self.table.rows[at]).rows
             patients = len(pd.unique(self.patient[at]))
@@ -59,8 +59,8 @@ class Records:
             self.excluded[reason] = np.union1d(self.excluded.get(reason, at[:0]), self.patient[at])
             self.note(at, f"Excluded {{patients}}: {reason}.")
 
-    def problem(self, at: Ints | Flags, what: Callable[[int], str], repair: str) -> None:
-        at = np.flatnonzero(at) if at.dtype == bool else np.sort(at)
+    def problem(self, at: Any, what: Callable[[int], str], repair: str) -> None:
+        at = _positions(at)
         if not len(at):
             return
         rows = self.table.rows[at]
@@ -157,6 +157,10 @@ class Records:
         return found
 
 
+def _positions(at: Any) -> Any:
+    return np.flatnonzero(at) if at.dtype == bool else np.sort(at)
+
+
 def identify(column: Column) -> tuple[Ints, pd.Index]:
     """Each row's patient, -1 for none, and the patients' ids in order of appearance."""
     if column.text is None:
@@ -175,7 +179,7 @@ def identify(column: Column) -> tuple[Ints, pd.Index]:
 
 def code_counts(column: Column, patient: Ints, times: Floats | None = None) -> pd.DataFrame:
     """Each code, its rows, and how many of those are a patient's last row. A code for death always is."""
-    times = np.arange(len(patient)) if times is None else times
+    times = np.arange(len(patient), dtype=float) if times is None else times
     last = pd.Series(times).groupby(patient).transform("max").to_numpy() == times
     codes, size = column.labels.codes.astype(np.int64) + 1, len(column.labels.categories) + 1
     counts = {"rows": np.bincount(codes, minlength=size), "last rows": np.bincount(codes[last], minlength=size)}
@@ -184,7 +188,7 @@ def code_counts(column: Column, patient: Ints, times: Floats | None = None) -> p
 
 def describe_codes(column: Column, patient: Ints, times: Floats | None = None) -> str:
     return "\n".join(
-        f"Code {code}: {counted(rows, 'row')}, of which {last:,} are a patient's last."
+        f"Code {code}: {counted(rows, 'row')}, {last:,} of them the patient's last."
         for code, rows, last in code_counts(column, patient, times).head(12).itertuples()
     )
 

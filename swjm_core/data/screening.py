@@ -9,6 +9,7 @@ import pandas as pd
 from swjm_core.arrays import Floats, Ints
 from swjm_core.data.cells import ID_NAME
 from swjm_core.data.column import CATEGORY, DATE, Column
+from swjm_core.data.notes import Note
 from swjm_core.data.propose import DEATH, HISTORY, READMISSION
 from swjm_core.data.spans import Spans, Timeline, firsts, lasts
 from swjm_core.data.spelling import words
@@ -36,6 +37,10 @@ def screen(timeline: Timeline) -> dict[str, str]:
         if column.name not in off and OUTCOME.search(said) and not HISTORY.search(said):
             off[column.name] = "is named like an outcome, which is not known in advance"
     return {name: off[name] for name in timeline.candidates if name in off}
+
+
+def switched_off_notes(off: dict[str, str]) -> list[Note]:
+    return [Note(f"Column '{name}' is switched off: it {reason}.") for name, reason in off.items()]
 
 
 def _on_its_own(column: Column, spans: Spans) -> str:
@@ -91,14 +96,12 @@ def _giveaways(spans: Spans) -> dict[str, Floats]:
     """What a column must not mirror, by the reason to give."""
     first = firsts(spans.patient)
     own = np.cumsum(first) - 1
-    earlier = np.cumsum(spans.readmission) - spans.readmission
+    earlier = spans.readmissions_before()
     total = np.bincount(own, spans.readmission)[own]
     return {
         COUNTER: np.arange(len(own)) - np.flatnonzero(first)[own],
-        "counts the readmissions so far, so it follows from the outcome": earlier - earlier[first][own],
-        "counts the readmissions up to this one, so it follows from the outcome": (
-            earlier - earlier[first][own] + spans.readmission
-        ),
+        "counts the readmissions so far, so it follows from the outcome": earlier,
+        "counts the readmissions up to this one, so it follows from the outcome": (earlier + spans.readmission),
         "is the length of the interval, which gives the outcome away": spans.stop - spans.start,
         "repeats the end time": spans.stop,
         "repeats the start time": spans.start,

@@ -28,6 +28,12 @@ class Spans(NamedTuple):
     def take(self, at: Any) -> "Spans":
         return Spans(*(part[at] for part in self))
 
+    def readmissions_before(self) -> Ints:
+        """For each span, the patient's readmissions up to its start."""
+        first = firsts(self.patient)
+        total: Ints = np.cumsum(self.readmission) - self.readmission
+        return total - total[first][np.cumsum(first) - 1]
+
 
 @dataclass(frozen=True, eq=False)
 class Timeline:

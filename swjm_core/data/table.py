@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,7 @@ class Table:
                 cells[variable.name] = column.text if column.is_flag and column.text is not None else column.labels
                 continue
             column = as_numbers(column).settled()
-            unread = np.flatnonzero(column.missing & column.odd) if column.odd is not None else []
+            unread = np.flatnonzero(column.missing & (False if column.odd is None else column.odd))
             if len(unread) or column.kind != NUMBER:
                 at = unread[0] if len(unread) else 0
                 raise InputError(f"Row {self.rows[at]}: '{column.name}' must be a number, not '{column.cell(at)}'.")
@@ -76,7 +76,7 @@ class Table:
         return pd.DataFrame(cells, index=pd.Index(self.rows[at], name="row"))
 
 
-Source = str | os.PathLike[str] | bytes | IO[bytes] | pd.DataFrame | Table
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | pd.DataFrame | Table
 
 
 def read_table(source: Source, **options: Any) -> Table:

@@ -1,0 +1,185 @@
+"""What loading found: the counts, what needs a look, and the details behind them."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from _ui import data_draft, data_source, state
+from _ui.data_draft import Draft, File, Stages
+from _ui.tables import download_csv
+from _ui.text import count, escape
+from swjm_core.analysis import load_analysis
+from swjm_core.data.cohort import Cohort
+from swjm_core.data.export import to_csv
+from swjm_core.data.layouts import PARTS, Layout
+from swjm_core.data.notes import Note, Question, listed
+from swjm_core.data.options import TIME_UNITS
+from swjm_core.data.table import Table
+from swjm_core.errors import InputError
+
+PREVIEW_ROWS = 100
+PREVIEW_COLUMNS = 200
+MOST_WARNINGS = 4
+WAITING = {
+    "codes": "Say below which codes mean readmission and which mean death. Sources differ, so they are never guessed.",
+    "layout": "Choose the layout and its columns below. They could not all be told from their names.",
+    "follow_up": "Say below when follow-up ends. Ending it at each patient's last stay would overstate every risk.",
+}
+
+
+def counts(cohort: Cohort) -> None:
+    figures = {"Patients": cohort.n_patients, "Readmissions": cohort.n_readmissions, "Deaths": cohort.n_deaths}
+    figures["Covariates"] = cohort.covariates.shape[1]
+    for column, (label, figure) in zip(st.columns(4, border=True), figures.items(), strict=True):
+        column.metric(label, f"{figure:,}")
+
+
+def glance(draft: Draft, stages: Stages, layout: Layout, cohort: Cohort) -> None:
+    """All that most users need to check before they go on."""
+    left, right = st.columns([3, 1], gap="medium")
+    parts = [f"{PARTS[part].lower()} {_part(value)}" for part, value in layout.given().items() if part in PARTS]
+    left.markdown(f"**Read as {type(layout).__name__}:** {'; '.join(parts)}.")
+    off = [f"**{escape(name)}** {escape(why)}" for name, why in stages.off.items() if name not in cohort.covariates]
+    if off:
+        more = f"; and {len(off) - 3} more, listed under Covariates" if len(off) > 3 else ""
+        left.markdown(f"**Switched off:** {'; '.join(off[:3])}{more}.")
+    if cohort.flow and cohort.flow.excluded:
+        reasons = "; ".join(f"{count(patients, 'patient')}, {reason}" for reason, patients in cohort.flow.excluded)
+        left.markdown(f"**Excluded:** {reasons}.")
+    unit = draft.bound("unit", cohort.time_unit, partial(draft.set_option, "time_unit"))
+    dated = bool(stages.timeline and stages.timeline.dated)
+    right.selectbox("Time is in", TIME_UNITS, None, placeholder="Not stated", disabled=dated, **unit)
+    if stages.unit_reason:
+        right.caption(stages.unit_reason)
+    if review := [escape(note) for note in cohort.notes if isinstance(note, Note) and note.review]:
+        rest = [f"And {len(review) - MOST_WARNINGS} more, under Cleaning notes."] * (len(review) > MOST_WARNINGS)
+        st.warning(_lines([*review[:MOST_WARNINGS], *rest]), icon=":material/rule:")
+
+
+def _part(value: str | tuple) -> str:
+    if isinstance(value, str):
+        return f":gray-background[{escape(value)}]"
+    return f"{_part(value[0])} = {escape(listed(value[1], quote=''))}"
+
+
+def _lines(lines: list[str]) -> str:
+    return lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)
+
+
+def problem(draft: Draft, stages: Stages, error: InputError) -> None:
+    if isinstance(error, Question):
+        st.info(WAITING.get(error.option) or escape(error), icon=":material/help:")
+        if error.option in data_source.QUESTIONS:
+            data_source.ask(draft, error.option)
+    else:
+        st.error(_lines([escape(line) for line in str(error).splitlines()]), icon=":material/error:")
+        if stages.table and len(rows := getattr(error, "rows", ())):
+            _rows(stages.table, rows)
+    if state.workspace().cohort is not None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"Meanwhile the other pages keep {escape(state.workspace().name)}, as last loaded.", width="content"
+            )
+            if data_draft.published() is not draft:
+                st.button("Go back to it", type="tertiary", on_click=data_draft.begin, args=[data_draft.published()])
+
+
+def _show(frame: pd.DataFrame, **keywords: Any) -> None:
+    """Text is sent as it stands: a category would bring every level of the whole column with it."""
+    frame = frame.iloc[:, :PREVIEW_COLUMNS]
+    text = {name: "str" for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)}
+    st.dataframe(frame.astype(text), height=min(38 + 35 * len(frame), 300), placeholder="", **keywords)
+
+
+def _rows(table: Table, rows: Any) -> None:
+    _show(table.as_written(rows[:PREVIEW_ROWS]))
+
+
+def preview(table: Table) -> None:
+    st.caption(f"The file as it was read: {count(len(table), 'row')}, of which the first are shown.")
+    _rows(table, table.rows)
+
+
+def details(table: Table, cohort: Cohort) -> None:
+    titles = ["Preview", "Patient flow", f"Cleaning notes ({len(cohort.notes)})", "Cleaned table"]
+    file, flow, notes, clean = st.tabs(titles)
+    with file:
+        preview(table)
+    if cohort.flow:
+        steps = cohort.flow.to_frame().rename(columns=str.capitalize)
+        flow.dataframe(steps, hide_index=True, width=560, column_config={"Patients": {"format": "localized"}})
+    with notes:
+        _notes(table, cohort)
+    with clean:
+        cleaned(cohort)
+
+
+def cleaned(cohort: Cohort) -> None:
+    st.caption(
+        "What the model sees: a row for each stretch of follow-up. Event is a readmission at its end, and status is "
+        "death. A number that is still empty takes the median."
+    )
+    _show(cohort.subset(cohort.first_rows < PREVIEW_ROWS).to_frame().head(PREVIEW_ROWS), hide_index=True)
+    st.download_button(
+        "Download the cleaned table",
+        lambda: to_csv(cohort.to_frame()),
+        "cleaned_cohort.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def _notes(table: Table, cohort: Cohort) -> None:
+    if not cohort.notes:
+        st.caption("Nothing needed cleaning.")
+        return
+    st.markdown("\n".join(f"- {escape(note)}" for note in cohort.notes))
+    with_rows = {str(note): note for note in cohort.notes if isinstance(note, Note) and len(note.rows)}
+    if with_rows and (text := st.selectbox("List the rows of a note", with_rows, None, placeholder="Choose a note")):
+        rows = with_rows[text].rows
+        st.caption(f"{count(len(rows), 'row')} of the file: {listed(rows, 20, '')}.")
+        if len(found := table.as_written(rows)):
+            _show(found.head(PREVIEW_ROWS))
+            download_csv("Download these rows", found, "rows.csv")
+
+
+def settings(draft: Draft, stages: Stages) -> None:
+    save, open_ = st.columns(2, gap="medium")
+    with open_:
+        data_source.uploader("Open saved settings for this file", "settings", partial(_open, draft), ["json"])
+    if stages.analysis is None or stages.cohort is None:
+        save.caption("Settings can be saved once the file has loaded.")
+        return
+    analysis = replace(stages.analysis, settings=state.workspace().settings)
+    save.caption(
+        "One small file holds the columns, the cleaning choices and the Model page's settings, and no patient data. "
+        "It gives the same cross-validated fit here, in Python and with `swjm fit FILE --settings analysis.json`."
+    )
+    save.download_button(
+        "Save the settings", analysis.to_json(), "analysis.json", on_click="ignore", icon=":material/download:"
+    )
+    st.caption("The same analysis in Python")
+    st.code(analysis.to_python(draft.file.name, (draft.patients or draft.file).name), wrap_lines=True)
+
+
+def _open(draft: Draft, file: File) -> None:
+    """Take up saved settings only if they fit this file, so that a wrong one costs the user nothing."""
+    try:
+        analysis = load_analysis(file.contents)
+        analysis.require_patients(draft.patients is not None)
+        trial = draft.following(analysis)
+        stages = trial.run()
+        if stages.error:
+            raise stages.error
+        found = Table(stages.timeline.candidates, stages.timeline.order) if stages.timeline else None
+        if absent := [name for name in analysis.covariates or () if not (found and found.find(name))]:
+            raise InputError(f"The file lacks the covariates {listed(absent)}.")
+    except InputError as error:
+        st.session_state["data-refusal"] = f"The settings were not opened. {error}"
+    else:
+        trial.settings = analysis.settings
+        data_draft.begin(trial)

@@ -1,0 +1,126 @@
+"""Where the data come from: an upload or a sample, a patient table, and how the file is read."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from _ui import data_draft
+from _ui.data_draft import Draft, File, Stages
+from _ui.text import escape
+from swjm_core.analysis import Analysis
+from swjm_core.data.layouts import LAYOUTS
+from swjm_core.data.limits import describe_limits
+from swjm_core.data.options import Options
+from swjm_core.data.samples import SAMPLES, Sample
+from swjm_core.data.templates import TEMPLATES
+
+FORMATS = "CSV, TSV, Excel, Parquet, SAS, SPSS, Stata or R"
+QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
+    "day_first": ("Order of dates", {True: "Day first: 03/04 is 3 April", False: "Month first: 03/04 is 4 March"}),
+    "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
+    "separator": ("Separator", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}),
+}
+
+
+def uploader(label: str, name: str, take: Callable[[File], None], types: Sequence[str] | None, **keywords: Any) -> None:
+    """An uploader that hands its file to `take` and is then empty again."""
+    count = st.session_state.get("data-uploads", 0)
+    key = f"upload-{name}-{count}"
+
+    def received() -> None:
+        if (file := st.session_state[key]) is not None:
+            st.session_state["data-uploads"] = count + 1
+            take(File(file.name, file.getvalue()))
+
+    st.file_uploader(label, types, key=key, on_change=received, **keywords)
+
+
+def choose(first_visit: bool) -> None:
+    own, samples = st.columns([3, 2], gap="medium", border=first_visit)
+    with own:
+        label = "**Your own file**" if first_visit else "Use another file"
+        uploader(label, "main", lambda file: data_draft.begin(Draft(file)), None, help=describe_limits())
+        if first_visit:
+            st.caption(f"{FORMATS}, as your system exports it. You confirm the columns next.")
+    with samples:
+        st.markdown("**Or try a sample**" if first_visit else ":small[Or a sample]")
+        with st.container(horizontal=not first_visit):
+            for sample in SAMPLES.values():
+                st.button(sample.title, on_click=_take_sample, args=[sample])
+                if first_visit:
+                    st.caption(sample.description)
+
+
+def _take_sample(sample: Sample) -> None:
+    draft = Draft(File(sample.file, sample.path.read_bytes()), sample.title, sample.description)
+    data_draft.begin(draft.following(Analysis(sample.layout, sample.covariates, Options(time_unit=sample.time_unit))))
+
+
+def templates() -> None:
+    for column, (name, layout) in zip(st.columns(len(LAYOUTS), border=True), LAYOUTS.items(), strict=True):
+        column.markdown(f"**{layout.__name__}**")
+        column.caption(layout.description)
+        column.space("stretch")
+        template(name, column)
+
+
+def template(kind: str, place: Any = st) -> None:
+    file = f"{kind}_template.csv"
+    place.download_button("Template", TEMPLATES[kind], file, "text/csv", on_click="ignore", icon=":material/download:")
+
+
+def ask(draft: Draft, option: str) -> None:
+    """The answers to a question that the file leaves open."""
+    label, answers = QUESTIONS[option]
+    st.radio(label, list(answers), None, answers.__getitem__, horizontal=True, **draft.option(option, "-asked"))
+
+
+def reading(draft: Draft) -> None:
+    st.caption("These are worked out from the file. Set one only if the preview looks wrong.")
+    upper, lower, automatic = st.columns(3), st.columns(3), "Automatic"
+    for column, (option, (label, answers)) in zip(upper, QUESTIONS.items(), strict=True):
+        shown = answers.__getitem__
+        column.selectbox(label, list(answers), None, shown, placeholder=automatic, **draft.option(option))
+    lower[0].number_input(
+        "Row with the column names", 1, 200, None, placeholder=automatic, **draft.option("header_row")
+    )
+    lower[1].text_input(
+        "Text encoding",
+        placeholder="Automatic, or a name like cp1250",
+        **draft.bound(
+            "encoding", draft.options.encoding or "", lambda name: draft.set_option("encoding", name or None)
+        ),
+    )
+    marks = list(draft.options.missing_marks)
+    lower[2].multiselect(
+        "Other marks for a missing value",
+        marks,
+        accept_new_options=True,
+        placeholder="Type one, such as 99",
+        **draft.bound("marks", marks, lambda marks: draft.set_option("missing_marks", marks)),
+    )
+
+
+def sheet(draft: Draft, stages: Stages) -> None:
+    if stages.main and len(stages.main.sheets) > 1:
+        chosen = draft.bound("sheet", stages.main.sheet, lambda name: draft.set_option("sheet", name))
+        st.selectbox("Sheet", stages.main.sheets, width=320, **chosen)
+
+
+def patient_table(draft: Draft, stages: Stages) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        if draft.patients:
+            st.markdown(f"Patient table: **{escape(draft.patients.name)}**")
+            st.button("Remove the patient table", on_click=draft.set_patients, args=[None])
+        else:
+            about = "A second file with one row for each patient: birth and death dates, sex and so on."
+            uploader("Patient table (optional)", "patients", draft.set_patients, None, help=about)
+    book = stages.patients if draft.patients else stages.main
+    if book and len(book.sheets) > 1:
+        label = "Its sheet" if draft.patients else "Or a sheet of this workbook"
+        right.selectbox(label, book.sheets, None, placeholder="Choose a sheet", **draft.option("patients_sheet"))
+    if stages.patients:
+        names = list(stages.patients.columns)
+        right.selectbox("Its patient id", names, None, placeholder="Automatic", **draft.option("patients_id"))
