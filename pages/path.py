@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
 import streamlit as st
 
 import swjm_core as sw
 from _ui import fitting, jobs, role_cards, state, widgets
-from _ui.text import count, escape
+from _ui.text import escape
 from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
 from swjm_core.display.wording import describe_fit, number_text
 from swjm_core.models.catalog import OUTCOMES
@@ -30,14 +29,15 @@ def show_live(monitor: sw.Monitor) -> None:
 
 def choose_lambda(fit: sw.Fit) -> None:
     cv, key = fit.cv, state.key(f"lambda-{hash(fit.settings)}")
-    lambdas = np.unique([*cv.table["lambda"], fit.lambda_])[::-1].tolist()
-    if fitting.MOVE_JOB not in state.workspace().jobs or key not in st.session_state:
-        state.show_value(key, lambdas.index(fit.lambda_))
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    lambdas = {number_text(value): value for value in cv.table["lambda"]}
+    if not state.workspace().is_running(state.MOVE_JOB) or key not in st.session_state:
+        state.show_value(key, min(lambdas, key=lambda label: abs(lambdas[label] - fit.lambda_)))
+    if len(lambdas) < 2:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.select_slider(
             "Penalty (lambda): move right to let more variables in",
-            range(len(lambdas)),
-            format_func=lambda position: number_text(lambdas[position], 4),
+            list(lambdas),
             key=key,
             on_change=lambda: fitting.move_lambda(lambdas[st.session_state[key]]),
         )
@@ -46,7 +46,7 @@ def choose_lambda(fit: sw.Fit) -> None:
             ("Best", cv.lambda_min, "The penalty with the lowest held-out score."),
         ):
             st.button(label, help=meaning, disabled=value == fit.lambda_, on_click=fitting.move_lambda, args=[value])
-    jobs.watch(fitting.MOVE_JOB)
+    jobs.watch(state.MOVE_JOB)
 
 
 widgets.header(
@@ -65,7 +65,7 @@ choose_lambda(fit)
 st.caption(
     "The dashed line is the chosen penalty; grey lines are not in the model there. Point at a line for its name. "
     + (f"The {MAX_LINES} largest terms are drawn. " if len(fit.path.terms) > MAX_LINES else "")
-    + f"The path took {count(fit.path.n_steps, 'step')}. {escape(fit.path.stop_text)}"
+    + fit.path.stop_text
 )
 
 widgets.section("Variables at this penalty")
@@ -75,7 +75,7 @@ widgets.notes(fit.notes)
 widgets.section(
     "Cross-validation",
     f"The patients were split into {fit.cv.n_folds} groups, and each was held out in turn. "
-    "The score is how much of the held-out patients' outcomes the variables could still explain.",
+    "The score measures the signal that the model misses in the held-out patients.",
 )
 widgets.chart(cross_validation_chart(fit), "Cross-validation curves")
 widgets.next_step("variables.py", "See the variables", "Next: how large each effect is, and how certain.")

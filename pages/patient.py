@@ -13,7 +13,7 @@ from _ui.text import escape
 from swjm_core.charts.patient import cohort_curves
 from swjm_core.display.wording import describe_fit
 
-SOURCES = {"cohort": "From the cohort", "new": "New patient"}
+SOURCES = {"cohort": "In the cohort", "new": "New"}
 ESTIMATES = {"confirmed": "Confirmed", "penalized": "Penalised"}
 MAX_LISTED = 5000
 

@@ -18,11 +18,16 @@ PAGES = {
         st.Page("variables.py", title="4. Variables", icon=":material/checklist:"),
         st.Page("patient.py", title="5. Patient", icon=":material/person:"),
     ],
-    "Explore": [],
-    "Learn": [],
+    "Explore": [
+        st.Page("compare.py", title="Compare", icon=":material/compare_arrows:"),
+    ],
+    "Learn": [
+        st.Page("lab.py", title="Teaching lab", icon=":material/science:"),
+    ],
 }
 
-st.set_page_config(page_icon=str(UI / "icon.svg"), layout="wide")
+st.set_page_config(page_icon=str(UI / "icon.svg"), layout="wide", initial_sidebar_state=240)
+st.html(UI / "style.css")
 st.logo(str(UI / "logo.svg"), size="large", icon_image=str(UI / "icon.svg"))
 page = st.navigation({section: pages for section, pages in PAGES.items() if pages}, expanded=True)
 jobs.collect()

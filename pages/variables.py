@@ -30,19 +30,21 @@ def show_forest(fit: sw.Fit, table: pd.DataFrame, ratio: str) -> None:
     if fit.confirmed is not None:
         st.caption(
             "● Confirmed. ○ No evidence for this outcome, which is not proof of no effect: see how wide the interval "
-            "is. ❘ The penalised estimate, which is shrunk towards 1. The intervals do not allow for the selection."
+            "is. ❘ The penalised estimate, usually nearer 1. The intervals do not allow for the selection."
         )
 
 
 def show_entry(fit: sw.Fit) -> None:
     entry = fit.path.entry
     st.dataframe(
-        entry[["order", "variable", "outcome"]].assign(role=entry["variable"].map(fit.roles)),
+        entry[["order", "variable", "lambda", "outcome"]].assign(role=entry["variable"].map(fit.roles)),
         hide_index=True,
-        height=min(38 + 35 * len(entry), 460),
         column_config={
-            "order": st.column_config.NumberColumn("#", width=35),
+            "order": st.column_config.NumberColumn("Order", width="small"),
             "variable": "Variable",
+            "lambda": st.column_config.ProgressColumn(
+                "Entered at lambda", format="%.3g", max_value=float(fit.path.lambdas[0])
+            ),
             "outcome": "Entered for",
             "role": "Role",
         },
@@ -86,21 +88,24 @@ if confirmed.empty:
     )
 show_forest(fit, table if show_all or confirmed.empty else confirmed, model.ratio)
 
-left, right = st.columns([6, 5], gap="large")
-with left:
-    widgets.section("Readmission against death", "Top right: more of both. On a line: one outcome only.")
-    if len(confirmed):
-        widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
-with right:
-    widgets.section("Order of entry", "The earlier a variable enters the path, the stronger its signal.")
-    show_entry(fit)
+if len(confirmed):
+    widgets.section(
+        "Readmission against death",
+        "Top right goes with more of both outcomes, bottom left with less. On a line, there is evidence for one only.",
+    )
+    widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
 
 widgets.section("Baselines", f"{model.baseline}. A steep stretch is a time of high risk.")
 for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
     with column:
         widgets.chart(baseline_chart(fit.estimate, outcome), f"Baseline for {outcome}")
 
-widgets.section("All the numbers", f"Each {model.ratio} with its 95% interval. * Not kept for this outcome.")
-st.dataframe(readable(table), hide_index=True)
+widgets.section("All the numbers")
+ratios_tab, entry_tab = st.tabs(["Confirmed and penalised ratios", "Order of entry"])
+with ratios_tab:
+    st.dataframe(readable(table), hide_index=True)
+    st.caption(f"Each {model.ratio} with its 95% interval. An asterisk marks an outcome for which it was not kept.")
+with entry_tab:
+    show_entry(fit)
 show_downloads(fit, table, per)
 widgets.next_step("patient.py", "See a patient", "Next: what all this means for one person.")

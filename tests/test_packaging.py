@@ -30,7 +30,7 @@ def built(tmp_path_factory):
 
 def test_wheel_and_sdist_hold_the_whole_dashboard(built):
     wheel, sdist = built
-    pages = [path for path in (ROOT / "pages").rglob("*") if path.suffix in (".py", ".svg")]
+    pages = [path for path in (ROOT / "pages").rglob("*") if path.suffix in (".py", ".svg", ".css")]
     needed = {"app.py", ".streamlit/config.toml", "sample_data/README.md"}
     needed |= {path.relative_to(ROOT).as_posix() for path in [*pages, *(sample.path for sample in SAMPLES.values())]}
     assert {f"swjm_core/_app/{name}" for name in needed} | {"swjm_core/__init__.pyi"} <= wheel

@@ -8,8 +8,6 @@ from functools import partial
 import swjm_core as sw
 from _ui import jobs, state
 
-MOVE_JOB = "move"
-
 
 def start_fit() -> None:
     """Fit the current cohort under the current settings."""
@@ -23,5 +21,5 @@ def move_lambda(value: float) -> None:
     space = state.workspace()
     if (fit := space.fits.get(space.settings)) is None:
         return
-    jobs.start(MOVE_JOB, lambda monitor: fit.at(value, monitor), partial(space.moved.__setitem__, space.settings))
-    space.jobs[MOVE_JOB].wait(1.5)
+    jobs.start(state.MOVE_JOB, lambda monitor: fit.at(value, monitor), partial(space.moved.__setitem__, space.settings))
+    space.jobs[state.MOVE_JOB].wait(1.5)

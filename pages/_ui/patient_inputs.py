@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from swjm_core import Estimate
 
 SCROLL_AFTER = 16
-FLAG = {0: "No (0)", 1: "Yes (1)"}
+FLAG = {0: "No", 1: "Yes"}
 
 
 def form(estimate: Estimate, start: Mapping[str, Any], key: str) -> dict[str, Any]:
@@ -51,7 +51,8 @@ def _input(variable: Variable, start: Any, key: str) -> Any:
     options: list[Any] = list(variable.levels if isinstance(variable, Categorical) else FLAG)
     start = str(start) if isinstance(variable, Categorical) else start
     index = options.index(start) if known and start in options else None
-    return st.selectbox(label, options, index, lambda value: as_text(variable, value), **shared)
+    meaning = None if isinstance(variable, Categorical) else "In a column of 0 and 1, yes is 1."
+    return st.selectbox(label, options, index, lambda value: as_text(variable, value), help=meaning, **shared)
 
 
 def _number(variable: Numeric, label: str, start: float | None, shared: dict[str, Any]) -> float | None:

@@ -41,9 +41,8 @@ def show(
                 curve, outcome, estimate.time_unit, horizon, background[outcome] if background else None
             )
             widgets.chart(figure, f"The patient's risk of {outcome} over time")
-            st.markdown(
-                f"Total {model.ratio} **{ratio_text(ratio)}**: against the average patient, {model.phrase(float(ratio_text(ratio)))}."
-            )
+            meaning = model.sentence.format(ratio_text(ratio))
+            st.markdown(f"Total {model.ratio} **{ratio_text(ratio)}**: against the average patient, {meaning}.")
     if background:
         st.caption("Grey lines are patients from across the cohort. Values are taken to stay as they are.")
     widgets.notes(risks.notes)
@@ -57,13 +56,17 @@ def _headlines(risks: Risks, horizon: float) -> None:
 
     expected = at_horizon(risks.expected_readmissions)
     cards = {
-        "Readmitted": (percent_text(at_horizon(risks.readmission_risk)), "At least once by then."),
-        "Died": (percent_text(at_horizon(risks.death_risk)), "With or without a readmission first."),
-        "Neither": (percent_text(at_horizon(risks.event_free)), "Alive, and never readmitted."),
-        "Readmissions": ("n/a" if np.isnan(expected) else f"{expected:.2f}", "The average number in such patients."),
+        "Readmission risk": (percent_text(at_horizon(risks.readmission_risk)), "At least once by then."),
+        "Death risk": (percent_text(at_horizon(risks.death_risk)), "With or without a readmission first."),
+        "Chance of neither": (percent_text(at_horizon(risks.event_free)), "Alive, and never readmitted."),
+        "Expected readmissions": (
+            "n/a" if np.isnan(expected) else f"{expected:.2f}",
+            "The average number in such patients.",
+        ),
     }
-    for column, (label, (value, meaning)) in zip(st.columns(len(cards)), cards.items(), strict=True):
-        column.metric(label, value, help=meaning, border=True)
+    with st.container(horizontal=True):
+        for label, (value, meaning) in cards.items():
+            st.metric(label, value, help=meaning, border=True)
 
 
 def _contributions(estimate: Estimate, risks: Risks, values: Mapping[str, Any]) -> None:
@@ -73,11 +76,12 @@ def _contributions(estimate: Estimate, risks: Risks, values: Mapping[str, Any]) 
         "Multiplied together, the bars give the total above.",
     )
     texts = {name: as_text(estimate.encoding[name], value) for name, value in values.items()}
+    reach = risks.contributions.iloc[0].abs().max()
     for column, outcome in zip(st.columns(2, gap="medium"), OUTCOMES, strict=True):
         contributions = risks.contributions[outcome].iloc[0]
         with column:
             if contributions.any():
-                figure = contribution_chart(contributions, texts, outcome, MODELS[estimate.model].ratio)
+                figure = contribution_chart(contributions, texts, outcome, MODELS[estimate.model].ratio, reach)
                 widgets.chart(figure, f"Each variable's contribution to the patient's risk of {outcome}")
             else:
                 st.caption(f"For {outcome}, nothing in the model sets this patient apart from the average.")

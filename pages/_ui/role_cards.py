@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 MEANINGS = (
     "Both outcomes rise or fall together",
     "One outcome rises as the other falls",
-    "No evidence of an effect on death",
-    "No evidence of an effect on readmission",
+    "No evidence for death",
+    "No evidence for readmission",
 )
 MAX_NAMES = 12
 

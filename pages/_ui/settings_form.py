@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from _ui import state
+from _ui import state, widgets
 from _ui.text import escape
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS
@@ -17,15 +17,17 @@ RULES = {"min": "Best held-out score", "1se": "Simpler: within one standard erro
 def main_choices(variables: list[str]) -> None:
     left, right = st.columns(2, border=True)
     with left:
-        _explained_choice("Model", "model", MODELS)
+        _explained_choice("Model", "model", MODELS, "How the variables act on readmission and death.")
         if MODELS[state.workspace().settings.model].estimates_frailty:
-            st.toggle("Allow for frailty (recommended)", **_bound("frailty"))
-            st.caption(
-                "Some patients are sicker than their recorded values suggest, so they are both readmitted more and "
-                "die sooner. Ignoring that makes effects look weaker than they are."
+            st.toggle(
+                "Allow for frailty (recommended)",
+                help="Frail patients are readmitted more and die sooner. Ignoring that makes effects look too weak.",
+                **_bound("frailty"),
             )
     with right:
-        _explained_choice("Penalty", "penalty", PENALTIES)
+        _explained_choice(
+            "Penalty", "penalty", PENALTIES, "What keeps weak variables out, and how the two outcomes share the rest."
+        )
     st.multiselect(
         "Variables to include whatever the data say",
         variables,
@@ -35,8 +37,8 @@ def main_choices(variables: list[str]) -> None:
     )
 
 
-def _explained_choice(title: str, field: str, choices: dict[str, Any]) -> None:
-    st.subheader(title, anchor=False)
+def _explained_choice(title: str, field: str, choices: dict[str, Any], purpose: str) -> None:
+    widgets.section(title, purpose)
     default = getattr(Settings(), field)
     st.radio(
         title,

@@ -12,10 +12,8 @@ def show() -> None:
     with st.sidebar:
         if (cohort := space.cohort) is not None:
             st.markdown(f"**{escape(space.name or 'Cohort')}**")
-            st.caption(
-                f"{count(cohort.n_patients, 'patient')}  \n"
-                f"{count(cohort.n_readmissions, 'readmission')}, {count(cohort.n_deaths, 'death')}"
-            )
+            counts = {"patient": cohort.n_patients, "readmission": cohort.n_readmissions, "death": cohort.n_deaths}
+            st.caption("  \n".join(count(number, noun) for noun, number in counts.items()))
         if startup.is_compiling():
             _compiling()
         st.caption("A research tool, not a medical device. Your data stay on this machine.")

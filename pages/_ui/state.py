@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from swjm_core import Cohort, Fit
 
 FIT_JOB = "fit"
+MOVE_JOB = "move"
 MAX_FITS = 12
 
 
@@ -46,6 +47,9 @@ class Workspace:
             oldest = next(settings for settings in self.fits if settings != self.settings)
             del self.fits[oldest]
             self.moved.pop(oldest, None)
+
+    def is_running(self, name: str) -> bool:
+        return name in self.jobs and self.jobs[name].running
 
     def drop_job(self, name: str) -> None:
         if job := self.jobs.pop(name, None):
@@ -80,6 +84,7 @@ def set_settings(settings: Settings) -> None:
     space = workspace()
     if settings != space.settings:
         space.drop_job(FIT_JOB)
+        space.drop_job(MOVE_JOB)
         space.settings = settings
 
 
@@ -106,7 +111,7 @@ def require_fit() -> Fit:
     space = workspace()
     if (fit := space.fit) is not None:
         return fit
-    if FIT_JOB in space.jobs and space.jobs[FIT_JOB].running:
+    if space.is_running(FIT_JOB):
         st.info("The model is being fitted. This page fills in when it is done.", icon=":material/hourglass_top:")
         show_progress(FIT_JOB, space.jobs[FIT_JOB])
         st.stop()

@@ -23,9 +23,13 @@ def spread(wanted: Floats, gap: float, low: float, high: float) -> Floats:
     return placed
 
 
-def scatter(points: Floats, texts: Sequence[str], size: tuple[float, float]) -> Floats:
-    """The centre of a label for each of the first points, all in pixels, (texts, 2). NaN where there is no room."""
+def scatter(points: Floats, texts: Sequence[str], size: tuple[float, float], origin: Floats) -> Floats:
+    """The centre of a label for each of the first points, all in pixels, (texts, 2). NaN where there is no room.
+
+    Labels keep off each other, the points, and the two axes that cross at `origin`.
+    """
     boxes = np.column_stack([points, np.full((len(points), 2), 6.0)])  # centres and half sizes of what is taken
+    boxes = np.vstack([boxes, [*origin, size[0], 1], [*origin, 1, size[1]]])
     centres = np.full((len(texts), 2), np.nan)
     for index, text in enumerate(texts):
         half = np.array([min(len(text) * LETTER_WIDTH, LABEL_LIMIT), LINE_HEIGHT]) / 2

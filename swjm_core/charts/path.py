@@ -31,9 +31,16 @@ def path_chart(path: Path, outcome: str, chosen: float | None = None) -> Chart:
     drawn = alt.Chart(lines).encode(
         x=x, y=y, color=colour, detail="term:N", tooltip=alt.Tooltip("term:N", title="Term")
     )
+    pointed = alt.selection_point("pointed", fields=["term"], on="pointerover", clear="pointerout", empty=False)
     layers = [
-        drawn.mark_line().encode(
-            strokeWidth=alt.condition("datum.selected", alt.value(2), alt.value(1)),
+        drawn.mark_line()
+        .add_params(pointed)
+        .encode(
+            strokeWidth=alt.when(pointed)
+            .then(alt.value(4))
+            .when("datum.selected")
+            .then(alt.value(1.8))
+            .otherwise(alt.value(1)),
             opacity=alt.condition("datum.selected", alt.value(0.9), alt.value(0.5)),
         ),
         *_names(ends.head(MAX_LABELS), low, high, colour),

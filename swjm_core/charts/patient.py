@@ -10,8 +10,17 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
-from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, ratio_axis, time_title
-from swjm_core.charts.variables import no_effect_rule
+from swjm_core.charts.theme import (
+    GREY,
+    INK,
+    OUTCOME_COLOURS,
+    Chart,
+    finish,
+    no_effect_rule,
+    past_right_edge,
+    ratio_axis,
+    time_title,
+)
 from swjm_core.display.wording import ratio_text
 
 if TYPE_CHECKING:
@@ -21,7 +30,6 @@ POINTS = 80
 BACKGROUND_SAMPLE = 1000
 BACKGROUND_LINES = 40
 MAX_BARS = 14
-TITLES = {"readmission": "Readmitted at least once", "death": "Died"}
 
 
 def curve_times(estimate: Estimate) -> Floats:
@@ -47,8 +55,8 @@ def risk_chart(
     """The patient's `risk` by time, marked at `horizon`, over other patients' curves in grey."""
     curve = risk.dropna().rename("risk").rename_axis("time").reset_index()
     colour = OUTCOME_COLOURS[outcome]
-    x = alt.X("time:Q", title=time_title(unit)).scale(domain=[0, risk.index.max()], nice=False).axis(tickCount=6)
-    y = alt.Y("risk:Q", title="Risk").scale(domain=[0, 1]).axis(format="%", tickCount=5)
+    x = alt.X("time:Q", title=time_title(unit)).scale(domain=[0, risk.index.max()], nice=False).axis(tickCount=4)
+    y = alt.Y("risk:Q", title=None).scale(domain=[0, 1]).axis(format="%", tickCount=5)
     tooltip = [alt.Tooltip("time:Q", format=".3~r"), alt.Tooltip("risk:Q", format=".1%")]
     layers = [
         alt.Chart(curve).mark_line(color=colour, strokeWidth=3.5).encode(x=x, y=y, tooltip=tooltip),
@@ -57,34 +65,39 @@ def risk_chart(
     if background is not None:
         grey = alt.Chart(background).mark_line(color=GREY, strokeWidth=1, opacity=0.3)
         layers.insert(0, grey.encode(x=x, y=y, detail="line:N"))
-    return finish(alt.layer(*layers), 250, TITLES[outcome], colour)
+    return finish(alt.layer(*layers), 250, f"Risk of {outcome}", colour)
 
 
-def contribution_chart(contributions: pd.Series, values: Mapping[str, str], outcome: str, ratio_name: str) -> Chart:
-    """A bar per variable, from its log ratio against the average patient. `values` are the patient's, as text."""
+def contribution_chart(
+    contributions: pd.Series, values: Mapping[str, str], outcome: str, ratio_name: str, reach: float = 0.0
+) -> Chart:
+    """A bar per variable, from its log ratio against the average patient. `values` are the patient's, as text.
+
+    The axis spans log ratios of at least `reach` either way, so that two charts can share it.
+    """
+    bars = _bars(contributions, values)
+    widest = np.exp(min(max(reach, bars["log"].abs().max()), 50))
+    axis = ratio_axis(ratio_name.capitalize(), 1 / widest, widest, most_ticks=5)
+    y = alt.Y("label:N", sort=list(bars["label"]), title=None).axis(labelLimit=200, labelColor=INK, labelOverlap=False)
+    tooltip = [alt.Tooltip("label:N", title="Value"), alt.Tooltip("text:N", title="Effect")]
+    base = alt.Chart(bars).encode(y=y, tooltip=tooltip)
+    lighter_if_lower = alt.condition("datum.log > 0", alt.value(1), alt.value(0.55))
+    figure = alt.layer(
+        base.mark_bar(color=OUTCOME_COLOURS[outcome], size=15, cornerRadius=2).encode(
+            x=alt.X("ratio:Q", **axis), x2=alt.datum(1), opacity=lighter_if_lower
+        ),
+        no_effect_rule("x", axis),
+        base.mark_text(align="left", color=INK, fontSize=12).encode(x=past_right_edge(6), text="text:N"),
+    )
+    return finish(figure, 26 * len(bars), outcome.capitalize(), OUTCOME_COLOURS[outcome])
+
+
+def _bars(contributions: pd.Series, values: Mapping[str, str]) -> pd.DataFrame:
+    """The largest first. Those that do not fit share a last bar."""
     ranked = contributions[contributions != 0].sort_values(key=np.abs, ascending=False)
     shown = ranked if len(ranked) <= MAX_BARS else ranked.iloc[: MAX_BARS - 1]
     bars = pd.DataFrame({"label": [f"{name}: {values[name]}" for name in shown.index], "log": shown.to_numpy()})
     if len(rest := ranked.iloc[len(shown) :]):
         bars.loc[len(bars)] = [f"{len(rest)} other variables", rest.sum()]
-    bars["ratio"] = np.exp(bars["log"].astype(float).clip(-50, 50))
-    bars = bars.assign(one=1.0, text="×" + bars["ratio"].map(ratio_text).astype(str), edge=bars["ratio"].clip(lower=1))
-    reach = np.exp(np.abs(np.log(bars["ratio"])).max()) if len(bars) else 1.0
-    axis = ratio_axis(
-        ratio_name.capitalize(), bars["ratio"].min() if len(bars) else 1, max(bars["edge"], default=1) * reach**0.5
-    )
-    axis["axis"].labelOverlap = "greedy"
-    y = alt.Y("label:N", sort=list(bars["label"]), title=None).axis(labelLimit=210, labelColor=INK, labelOverlap=False)
-    base = alt.Chart(bars).encode(
-        y=y, tooltip=[alt.Tooltip("label:N", title="Value"), alt.Tooltip("text:N", title="Effect")]
-    )
-    figure = alt.layer(
-        base.mark_bar(color=OUTCOME_COLOURS[outcome], size=15, cornerRadius=2).encode(
-            x=alt.X("ratio:Q", **axis),
-            x2="one:Q",
-            opacity=alt.condition("datum.ratio > 1", alt.value(1), alt.value(0.5)),
-        ),
-        no_effect_rule("x", axis),
-        base.mark_text(align="left", dx=5, color=INK, fontSize=11.5).encode(x=alt.X("edge:Q", **axis), text="text:N"),
-    )
-    return finish(figure, 26 * max(len(bars), 1), outcome.capitalize(), OUTCOME_COLOURS[outcome])
+    ratios = np.exp(bars["log"].clip(-200, 200))
+    return bars.assign(ratio=ratios, text=[f"×{ratio_text(ratio)}" for ratio in ratios])

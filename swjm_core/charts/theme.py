@@ -6,6 +6,7 @@ Charts take long tables with column names of our own. Users' text goes only into
 from typing import Any
 
 import altair as alt
+import pandas as pd
 
 from swjm_core.models.catalog import OUTCOMES
 
@@ -43,7 +44,7 @@ def time_title(unit: str | None) -> str:
     return f"Time ({unit})" if unit else "Time"
 
 
-def ratio_axis(title: str, low: float, high: float) -> dict[str, Any]:
+def ratio_axis(title: str, low: float, high: float, most_ticks: int = 8) -> dict[str, Any]:
     """Keywords for a position channel: a log scale of ratios that spans `low`, `high` and 1, with round ticks."""
     low, high = min(0.95, max(low, 1 / RATIO_LIMIT)), max(1.05, min(high, RATIO_LIMIT))
     margin = (high / low) ** 0.05
@@ -53,11 +54,17 @@ def ratio_axis(title: str, low: float, high: float) -> dict[str, Any]:
         for ladder in _RATIO_TICKS
         if ladder is _RATIO_TICKS[-1] or (ladder[0] <= low and high <= ladder[-1])
     )
-    ticks = next(ladder for ladder in ladders if len(ladder) <= 8)
+    ticks = next((ladder for ladder in ladders if len(ladder) <= most_ticks), [1 / 20, 1, 20])
     return {
         "scale": alt.Scale(type="log", domain=[low, high], nice=False, clamp=True),
         "axis": alt.Axis(title=title, values=ticks, format="~g", grid=True, labelFlush=False),
     }
+
+
+def no_effect_rule(channel: str, axis: dict[str, Any]) -> alt.Chart:
+    """The line at a ratio of 1, on the "x" or "y" channel."""
+    position = (alt.X if channel == "x" else alt.Y)("one:Q", **axis)
+    return alt.Chart(pd.DataFrame({"one": [1.0]})).mark_rule(color=GREY, strokeWidth=1.2).encode(position)
 
 
 def finish(figure: Any, height: int, title: str | None = None, colour: str = INK) -> Chart:

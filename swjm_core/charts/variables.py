@@ -15,6 +15,7 @@ from swjm_core.charts.theme import (
     SHARED,
     Chart,
     finish,
+    no_effect_rule,
     outcome_colour,
     past_right_edge,
     ratio_axis,
@@ -25,8 +26,8 @@ from swjm_core.selection.roles import ROLES
 
 ROLE_COLOURS = dict(zip(ROLES, [SHARED, OPPOSITE, READMISSION, DEATH], strict=True))
 ROLE_SHAPES = ["circle", "diamond", "square", "triangle-up"]
-ROW_HEIGHT = 38
-MAP_SIZE = (480, 380)  # labels are placed for this width, and have more room in a wider chart
+ROW_HEIGHT = 40
+MAP_SIZE = (640, 440)  # labels are placed for this width, and have more room in a wider chart
 MAP_LABELS = 25
 
 
@@ -42,7 +43,7 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
     long[ratios.columns] = ratios.clip(*axis["scale"].domain)
     depth = row.max() + 0.5
     y = alt.Y("row:Q", axis=None).scale(domain=[depth, 0], nice=False)
-    faded = alt.condition("datum.kept", alt.value(1), alt.value(0.55))
+    faded = alt.condition("datum.kept", alt.value(1), alt.value(0.7))
     tooltip = [alt.Tooltip("label:N", title="Variable"), "outcome:N", alt.Tooltip("text:N", title=ratio_name)]
     base = alt.Chart(long.reset_index(drop=True)).encode(y=y, color=outcome_colour(), tooltip=tooltip)
     rows = table[["label", "role"]].assign(row=row).reset_index(drop=True)
@@ -59,7 +60,9 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
         base.mark_tick(thickness=1.5, size=11, opacity=0.7, orient="vertical").encode(
             x=alt.X("penalized:Q", **axis), color=alt.value(INK)
         ),
-        base.mark_text(align="left", fontSize=12).encode(x=past_right_edge(10), text="text:N", opacity=faded),
+        base.mark_text(align="left", fontSize=12).encode(
+            x=past_right_edge(10), text="text:N", opacity=faded, color=alt.value(INK)
+        ),
         alt.Chart(rows)
         .mark_text(align="right", color=INK, fontSize=13, limit=290)
         .encode(x=alt.value(-10), y=y, text="label:N", tooltip=tooltip[0]),
@@ -70,12 +73,6 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
     return finish(figure, round(depth * ROW_HEIGHT))
 
 
-def no_effect_rule(channel: str, axis: dict) -> alt.Chart:
-    """The line at a ratio of 1, on the "x" or "y" channel."""
-    position = (alt.X if channel == "x" else alt.Y)("one:Q", **axis)
-    return alt.Chart(pd.DataFrame({"one": [1.0]})).mark_rule(color=GREY, strokeWidth=1.2).encode(position)
-
-
 def role_map(table: pd.DataFrame, ratio_name: str) -> Chart:
     """The ratio for readmission against that for death. A variable kept for one outcome alone lies on its axis."""
     points = table[["label", "role"]].reset_index(drop=True)
@@ -83,19 +80,19 @@ def role_map(table: pd.DataFrame, ratio_name: str) -> Chart:
     axes = {}
     for outcome in OUTCOMES:
         points[outcome] = table[f"{outcome}_ratio"].where(table[f"{outcome}_kept"].astype(bool), 1).fillna(1).to_numpy()
-        reach = np.clip(max(points[outcome].max(), 1 / max(points[outcome].min(), 1e-9)), 1.1, 1e9) ** 0.25
+        reach = np.clip(max(points[outcome].max(), 1 / max(points[outcome].min(), 1e-9)), 1.1, 1e9) ** 0.15
         span = min(points[outcome].min(), 1) / reach, max(points[outcome].max(), 1) * reach
         axes[outcome] = ratio_axis(f"{outcome.capitalize()}: {ratio_name}", *span)
     points = _with_label_places(points, np.log([axes[outcome]["scale"].domain for outcome in OUTCOMES]))
     x, y = alt.X("readmission:Q", **axes["readmission"]), alt.Y("death:Q", **axes["death"])
     roles = [(role, colour, shape) for (role, colour), shape in zip(ROLE_COLOURS.items(), ROLE_SHAPES, strict=True)]
     names, colours, shapes = zip(*(role for role in roles if role[0] in set(points["role"])), strict=True)
-    legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=250, labelExpr=CAPITALISED)
+    legend = alt.Legend(title=None, orient="bottom", labelLimit=250, labelExpr=CAPITALISED)
     named = alt.Chart(points.dropna(subset="label_x"))
     figure = alt.layer(
         no_effect_rule("x", axes["readmission"]),
         no_effect_rule("y", axes["death"]),
-        named.mark_rule(color=GREY, strokeWidth=0.6).encode(x=x, y=y, x2="label_x:Q", y2="label_y:Q"),
+        named.mark_rule(color=GREY, strokeWidth=0.6).encode(x=x, y=y, x2="label_x:Q", y2="leader_y:Q"),
         alt.Chart(points)
         .mark_point(filled=True, size=110, opacity=0.9)
         .encode(
@@ -122,8 +119,10 @@ def _with_label_places(points: pd.DataFrame, spans: np.ndarray) -> pd.DataFrame:
     logs = logs.loc[(logs**2).sum(axis=1).sort_values(ascending=False).index]
     pixels = (logs.to_numpy() - spans[:, 0]) / per_pixel
     named = logs.index[:MAP_LABELS]
-    centres = labels.scatter(pixels, list(points.loc[named, "name"]), MAP_SIZE)
+    centres = labels.scatter(pixels, list(points.loc[named, "name"]), MAP_SIZE, -spans[:, 0] / per_pixel)
     side = np.sign(centres[:, 0] - pixels[: len(named), 0])
     anchors = np.exp(np.column_stack([pixels[: len(named), 0] + 9 * side, centres[:, 1]]) * per_pixel + spans[:, 0])
     places = pd.DataFrame(anchors, named, ["label_x", "label_y"])
+    short = (side == 0) * np.sign(centres[:, 1] - pixels[: len(named), 1]) * labels.LINE_HEIGHT / 2
+    places["leader_y"] = places["label_y"] / np.exp(short * per_pixel[1])
     return points.join(places.assign(align=np.select([side > 0, side < 0], ["left", "right"], "center")))

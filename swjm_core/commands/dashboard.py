@@ -6,8 +6,8 @@ import socket
 import threading
 import time
 import webbrowser
-from pathlib import Path
 
+from swjm_core.data.samples import app_folder
 from swjm_core.errors import InputError, require_number
 
 ADDRESS = "127.0.0.1"
@@ -33,12 +33,6 @@ def run(args: argparse.Namespace) -> None:
         "logger.hideWelcomeMessage": "true",
     }
     cli.main(["run", str(app_folder() / "app.py"), *(f"--{name}={value}" for name, value in flags.items())])
-
-
-def app_folder() -> Path:
-    """Where app.py is: inside the package when installed from a wheel, beside it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "_app" if (package / "_app").is_dir() else package.parent
 
 
 def _free_port(wanted: int | None) -> int:

@@ -43,7 +43,7 @@ def _step(variable: Variable, term: str, deviation: float, per: str) -> tuple[fl
     if isinstance(variable, Categorical):
         return 1.0, f"{term.removeprefix(f'{variable.name}=')} vs {variable.reference}"
     if variable.is_flag:
-        return 1.0, "1 vs 0"
+        return 1.0, "yes vs no"
     size = 1.0 if per == "unit" or not deviation > 0 else deviation
     if per == "round":
         size = max(round_step(size), 1.0 if variable.whole else 0.0)

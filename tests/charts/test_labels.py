@@ -22,7 +22,7 @@ def test_spread_leaves_distant_labels_alone():
 
 def test_scattered_labels_do_not_overlap_on_a_crowded_axis():
     points = np.column_stack([np.linspace(200, 260, 10), np.full(10, 190.0)])
-    centres = labels.scatter(points, ["Heart rate"] * 10, (480, 380))
+    centres = labels.scatter(points, ["Heart rate"] * 10, (480, 380), np.array([100, 190]))
     assert not np.isnan(centres).any()
     for first, second in combinations(centres, 2):
         assert (np.abs(first - second) >= (10 * labels.LETTER_WIDTH, labels.LINE_HEIGHT)).any()

@@ -33,7 +33,7 @@ def test_the_forest_plot_draws_each_outcomes_own_ratio(sample_fit):
     table = effects(sample_fit)
     points = max(tables(forest_chart(table, "hazard ratio")), key=len).set_index(["label", "outcome"])
     for outcome in ("readmission", "death"):
-        drawn = points.loc[("Defibrillator, 1 vs 0", outcome), ["low", "ratio", "high"]]
+        drawn = points.loc[("Defibrillator, yes vs no", outcome), ["low", "ratio", "high"]]
         assert list(drawn) == pytest.approx([table.loc["Defibrillator", f"{outcome}_{part}"] for part in drawn.index])
 
 

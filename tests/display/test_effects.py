@@ -23,7 +23,7 @@ def test_a_ratio_is_that_between_two_patients_one_step_apart(sample_fit, per):
 
 def test_each_kind_of_variable_has_its_own_contrast(sample_fit):
     contrasts = effects(sample_fit)["contrast"]
-    assert contrasts[["Age (years)", "COPD", "NYHA class=IV"]].tolist() == ["per 10", "1 vs 0", "IV vs II"]
+    assert contrasts[["Age (years)", "COPD", "NYHA class=IV"]].tolist() == ["per 10", "yes vs no", "IV vs II"]
 
 
 @pytest.mark.parametrize(("size", "step"), [(11.3, 10), (0.43, 0.5), (2600, 2000), (0.0009, 0.001)])

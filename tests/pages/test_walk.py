@@ -94,7 +94,7 @@ def test_fitting_uses_the_chosen_settings(open_page):
 
 def test_the_slider_moves_the_variables_without_a_new_path(fitted, sample_fit):
     app = fitted("path.py")
-    finish_jobs(app.select_slider[0].set_value(0).run())
+    finish_jobs(app.select_slider[0].set_value(app.select_slider[0].options[0]).run())
     moved = space(app).fit
     assert moved.path is sample_fit.path
     assert moved.lambda_ == sample_fit.cv.table["lambda"].max()
@@ -107,7 +107,7 @@ def test_the_slider_moves_the_variables_without_a_new_path(fitted, sample_fit):
 
 def test_the_patients_risks_are_the_models_and_follow_each_change(fitted, sample_fit):
     def shown():
-        return [float(named(app.metric, label).value.rstrip("%")) / 100 for label in ("Readmitted", "Died")]
+        return [float(named(app.metric, label).value.rstrip("%")) / 100 for label in ("Readmission risk", "Death risk")]
 
     def predicted(patient):
         risks = sample_fit.predict(patient, [365])
