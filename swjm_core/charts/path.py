@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from swjm_core import Fit, Path
 
 HEIGHT = 340
-MAX_LINES = 100
+POINTS = 60
+MAX_LINES = 80  # with POINTS, under the 5,000 rows that Altair takes in a notebook
 MAX_LABELS = 16
 
 
@@ -52,7 +53,7 @@ def path_chart(path: Path, outcome: str, chosen: float | None = None) -> Chart:
 
 def _lines(path: Path, outcome: str, chosen: float | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The lines to draw, and each one's last point, from the most important term to the least."""
-    trace = path.trace()
+    trace = path.trace(POINTS)
     trace = trace.loc[trace["outcome"] == outcome, ["lambda", "term", "standardized"]]
     trace = trace.sort_values("lambda", ascending=False, kind="stable")
     size = trace["standardized"].abs().groupby(trace["term"]).max().loc[lambda size: size > 0]

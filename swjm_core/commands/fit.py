@@ -8,7 +8,7 @@ import textwrap
 from dataclasses import asdict
 
 import swjm_core as sw
-from swjm_core.commands.data_options import add_data_options, cohort_from_options
+from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, settings_from_options
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.effects import STEPS, effects, readable
@@ -32,7 +32,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = settings_from_options(args)
+    settings = settings_from_options(args, saved_settings(args))
     with terminal_monitor() as monitor:
         fit = sw.cv_stagewise(cohort_from_options(args), monitor=monitor, **asdict(settings))
         if args.at is not None:
