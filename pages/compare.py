@@ -1,0 +1,145 @@
+"""Several fits of the cohort side by side."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from _ui import jobs, state, widgets
+from _ui.tables import download_csv
+from _ui.text import count, escape
+from swjm_core.charts.comparison import effects_chart, role_grid
+from swjm_core.errors import InputError
+from swjm_core.evaluation.comparison import Comparison, compare_fits, fit_each, fit_names, variants
+from swjm_core.models.catalog import MODELS
+from swjm_core.selection.checks import check_fit
+from swjm_core.selection.settings import PENALTIES, Settings
+
+if TYPE_CHECKING:
+    from swjm_core import Fit
+
+JOB = "compare"
+
+
+def start(wanted: list[Settings]) -> None:
+    """Fit those of `wanted` that are new, and that the data allow."""
+    new, refusals = [], {}
+    for settings in wanted:
+        try:
+            check_fit(cohort, settings)
+        except InputError as error:
+            refusals[settings.model] = f"{MODELS[settings.model].title}: {error}"
+        else:
+            new += [] if settings in space.fits else [settings]
+    space.results["compare-notes"] = list(refusals.values())
+    if new:
+        jobs.start(JOB, partial(fit_each, cohort, new), keep)
+    elif not refusals:
+        st.toast("Those fits are already here.")
+
+
+def keep(fits: list[Fit]) -> None:
+    for fit in fits:
+        state.workspace().keep(fit)
+
+
+def add_fits() -> None:
+    base = space.settings
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Fit all three penalties", type="primary", icon=":material/play_arrow:"):
+            start(variants(base, [base.model], PENALTIES, [base.frailty]))
+        with st.popover("Add other fits", icon=":material/add:"), st.form("add-fits", border=False):
+            pick = partial(st.pills, selection_mode="multi")
+            models = pick("Models", list(MODELS), default=list(MODELS), format_func=lambda name: MODELS[name].title)
+            penalties = pick(
+                "Penalties", list(PENALTIES), default=[base.penalty], format_func=lambda name: PENALTIES[name].title
+            )
+            frailties = pick(
+                "Frailty (joint frailty model only)",
+                [True, False],
+                default=[True, False],
+                format_func=lambda on: "Estimated" if on else "Ignored",
+            )
+            if st.form_submit_button("Fit these", type="primary"):
+                if models and penalties:
+                    start(variants(base, models, penalties, frailties or [base.frailty]))
+                else:
+                    st.toast("Choose at least one model and one penalty.")
+        st.caption(f"Other settings come from the Model page. The latest {state.MAX_FITS} fits are kept.")
+    widgets.notes(space.results.get("compare-notes", []))
+
+
+def show_roles(comparison: Comparison) -> None:
+    table, disputed = comparison.table(), comparison.disputed
+    widgets.section("Which variables, in what role")
+    if table.empty:
+        st.info("No fit picks any variable.")
+        return
+    if len(comparison.overview) == 1:
+        st.markdown("There is one fit so far. Add more to see where they disagree.")
+    elif disputed:
+        st.markdown(
+            f"The fits agree on {count(len(table) - len(disputed), 'variable')} and **disagree on {len(disputed)}**, "
+            "listed first. Treat a finding that depends on the choice of model or penalty as uncertain."
+        )
+    else:
+        st.markdown(f"**The fits agree** on {count(len(table), 'variable')}, and on every role.")
+    widgets.chart(role_grid(table), "The role of each variable in each fit")
+    st.caption("Variables that no fit picks are left out. The fits share their patients, so agreement is not proof.")
+    download_csv("Download the comparison", table, "comparison.csv")
+
+
+def show_effects(comparison: Comparison) -> None:
+    effects = comparison.effects
+    terms = [term for name in comparison.roles.index for term in effects["label"][effects["variable"] == name].unique()]
+    if not terms:
+        return
+    widgets.section(
+        "One effect across the fits",
+        "A hollow dot was not confirmed for that outcome. A fit that never selected the variable has no row.",
+    )
+    term = st.selectbox("Variable", terms, key=state.key("compare-term"), persist_state="session", width=360)
+    rows = effects[effects["label"] == term]
+    widgets.chart(effects_chart(rows), "The variable's ratios in each fit")
+    if rows["measure"].nunique() > 1:
+        st.caption(
+            "The frailty model (JFM) gives hazard ratios and the scale-change model (JSCM) time-acceleration factors. "
+            "Compare their directions, not their sizes."
+        )
+
+
+def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
+    widgets.section("The fits", "Candidates are the variables on the path at the chosen lambda, before confirmation.")
+    st.dataframe(
+        comparison.overview,
+        column_config={"Frailty variance": st.column_config.NumberColumn(format="%.2f")},
+        placeholder="–",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = named[st.selectbox("Fit", list(named), width=420)]
+        if st.button("Use this fit", icon=":material/arrow_forward:", help="Show it on the analysis pages."):
+            state.set_settings(chosen)
+            st.switch_page("variables.py")
+        if st.button("Remove it", icon=":material/delete:"):
+            del space.fits[chosen]
+            space.moved.pop(chosen, None)
+            st.rerun()
+    if current := [name for name, settings in named.items() if settings == space.settings]:
+        st.caption(f"The analysis pages now show: {escape(current[0])}.")
+
+
+widgets.header("Compare", "Fit the same cohort in several ways, and see which findings hold whichever you choose.")
+cohort, space = state.require_cohort(), state.workspace()
+add_fits()
+running = jobs.watch(JOB)
+if space.fits:
+    kept = sorted(space.fits, key=lambda one: (one.model, not one.frailty, list(PENALTIES).index(one.penalty)))
+    names = [name + " · lambda by hand" * (one in space.moved) for one, name in zip(kept, fit_names(kept), strict=True)]
+    compared = compare_fits([space.moved.get(one) or space.fits[one] for one in kept], names)
+    show_roles(compared)
+    show_effects(compared)
+    show_fits(compared, dict(zip(names, kept, strict=True)))
+elif not running:
+    st.info("No fits yet. Every fit you make of this cohort, here or on the Model page, is kept for comparison.")

@@ -1,0 +1,1 @@
+"""How far a fit can be trusted: against known truth, against other fits and on new patients."""

@@ -1,0 +1,140 @@
+"""Several fits of one cohort side by side: what each picks, and where they disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+import swjm_core as sw
+from swjm_core.display.effects import by_outcome, effects
+from swjm_core.errors import InputError
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.monitor import Monitor
+from swjm_core.selection.roles import NOT_SELECTED, ROLES
+from swjm_core.selection.settings import PENALTIES, Settings
+
+PICKED_BY_SOME, ROLE_DIFFERS, DIRECTION_DIFFERS = "Picked by some", "Role differs", "Direction differs"
+AGREED, UNPICKED = "All agree", "Picked by none"
+AGREEMENTS = [DIRECTION_DIFFERS, ROLE_DIFFERS, PICKED_BY_SOME, AGREED, UNPICKED]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    roles: pd.DataFrame  # variables x fits, disagreements first
+    agreement: pd.Series  # by variable, one of AGREEMENTS
+    overview: pd.DataFrame  # by fit: its variables in each role, and its frailty variance
+    effects: pd.DataFrame  # a row per fit, candidate term and outcome: the ratio over the step in `label`, and more
+
+    @property
+    def disputed(self) -> list[str]:
+        return list(self.agreement.index[~self.agreement.isin([AGREED, UNPICKED])])
+
+    def table(self) -> pd.DataFrame:
+        """The roles and their agreement, without the variables that no fit picks."""
+        return pd.concat([self.agreement, self.roles], axis=1)[self.agreement != UNPICKED]
+
+    def __repr__(self) -> str:
+        return self.table().to_string()
+
+
+def variants(
+    base: Settings, models: Iterable[str], penalties: Iterable[str], frailties: Iterable[bool]
+) -> list[Settings]:
+    """`base` under every combination. A model with no frailty switch comes once; a step size stays with its model."""
+    combinations = (
+        replace(
+            base,
+            model=model,
+            penalty=penalty,
+            frailty=frailty if MODELS[model].estimates_frailty else base.frailty or model != base.model,
+            eps=base.eps if model == base.model else None,
+        )
+        for model, frailty, penalty in product(models, frailties, penalties)
+    )
+    return list(dict.fromkeys(combinations))
+
+
+def fit_each(cohort: sw.Cohort, settings: Sequence[Settings], monitor: Monitor | None = None) -> list[sw.Fit]:
+    monitor, fits = monitor or Monitor(), []
+    for done, (one, name) in enumerate(zip(settings, fit_names(settings), strict=True)):
+        monitor.update(done / len(settings), f"Fit {done + 1} of {len(settings)}: {name}")
+        fits.append(sw.cv_stagewise(cohort, monitor=monitor.silent(), **asdict(one)))
+    return fits
+
+
+def fit_names(settings: Sequence[Settings]) -> list[str]:
+    """Short, distinct names: the model and penalty, and whatever else differs among these fits."""
+    differing = [
+        field.name
+        for field in fields(Settings)
+        if field.name not in ("model", "penalty", "frailty") and len({getattr(one, field.name) for one in settings}) > 1
+    ]
+    names: list[str] = []
+    for one in settings:
+        parts = [one.model.upper(), PENALTIES[one.penalty].title]
+        if MODELS[one.model].estimates_frailty and not one.frailty:
+            parts.append("no frailty")
+        name = " · ".join(parts + [_setting(name, getattr(one, name)) for name in differing])
+        names.append(f"{name} ({len(names) + 1})" if name in names else name)
+    return names
+
+
+def compare_fits(fits: Sequence[sw.Fit], names: Sequence[str] | None = None) -> Comparison:
+    """A variable is picked by a fit when it has one of the four roles there."""
+    if not fits or any(fit.cohort is not fits[0].cohort for fit in fits):
+        raise InputError("Give one or more fits, all of the same cohort object.")
+    named = dict(zip(names or fit_names([fit.settings for fit in fits]), fits, strict=True))
+    roles = pd.DataFrame({name: fit.roles for name, fit in named.items()}).rename_axis("variable")
+    picked = roles.where(roles.isin(ROLES))
+    tests = [
+        roles.index.isin(_reversed_variables(fits)),
+        picked.nunique(axis=1) > 1,
+        picked.isna().any(axis=1) & picked.notna().any(axis=1),
+        picked.notna().all(axis=1),
+    ]
+    rank = np.select(tests, list(range(len(tests))), len(tests))
+    order = np.argsort(rank, kind="stable")
+    agreement = pd.Series(np.array(AGREEMENTS)[rank], roles.index, name="agreement")
+    overview = pd.DataFrame({"Candidates": (roles != NOT_SELECTED).sum(), "Picked": picked.count()})
+    overview = overview.assign(**{role: (roles == role).sum() for role in ROLES})
+    overview["Frailty variance"] = [
+        fit.estimate.frailty_variance
+        if fit.settings.frailty and MODELS[fit.settings.model].estimates_frailty
+        else np.nan
+        for fit in fits
+    ]
+    return Comparison(
+        roles.iloc[order], agreement.iloc[order], overview.rename_axis("Fit"), _effects(named).reset_index(drop=True)
+    )
+
+
+def _setting(name: str, value: object) -> str:
+    if isinstance(value, tuple):
+        value = ", ".join(value) or "none"
+    elif isinstance(value, bool):
+        value = "on" if value else "off"
+    return f"{name.replace('_', ' ')} {'default' if value is None else value}"
+
+
+def _reversed_variables(fits: Sequence[sw.Fit]) -> list[str]:
+    """The variables with a term that raises an outcome in one fit and lowers it in another."""
+    values = np.array([[fit.estimate.alpha, fit.estimate.beta] for fit in fits])
+    reverses = ((values > 0).any(axis=0) & (values < 0).any(axis=0)).any(axis=0)
+    encoding = fits[0].cohort.encoding
+    return [encoding.names[owner] for owner in encoding.owner[reverses]]
+
+
+def _effects(named: dict[str, sw.Fit]) -> pd.DataFrame:
+    """Every fit's ratios, each term over one common step."""
+    table = pd.concat(
+        effects(fit).assign(fit=name, measure=MODELS[fit.settings.model].ratio) for name, fit in named.items()
+    ).reset_index(names="term")
+    common = table.groupby("term")[["step", "label"]].transform("first")
+    ratios = [f"{outcome}_{part}" for outcome in OUTCOMES for part in ("ratio", "low", "high")]
+    table[ratios] = table[ratios].pow(common["step"] / table["step"], axis=0)
+    long = by_outcome(table.assign(label=common["label"])).join(table[["fit", "term", "measure"]])
+    return long[["fit", "variable", "term", "label", "outcome", "ratio", "low", "high", "kept", "text", "measure"]]
