@@ -63,7 +63,7 @@ class Analysis:
 
     def to_python(self, file: str, patients: str = "patients.csv") -> str:
         """A script that makes the same fit from the data in `file`."""
-        loading = {"covariates": None if self.covariates is None else list(self.covariates)}
+        loading: dict[str, Any] = {"covariates": None if self.covariates is None else list(self.covariates)}
         loading |= ({"patients": patients} if self.patient_file else {}) | _changed(self.options)
         shown = {name: getattr(self.settings, name) for name in ("model", "penalty", "folds", "seed")}
         return "\n".join(

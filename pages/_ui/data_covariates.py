@@ -68,6 +68,7 @@ def _table(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis)
     config = {
         "Type": st.column_config.SelectboxColumn(options=[NUMBER, CATEGORY, DATE], required=True),
         "Empty": st.column_config.NumberColumn(format="%.0f%%"),
+        "Values": st.column_config.TextColumn(width=190),
     }
     fixed = [name for name in table if name not in ("Use", "Type")]
     st.data_editor(table, hide_index=True, disabled=fixed, column_config=config, key=key, on_change=apply)
@@ -95,7 +96,7 @@ def _values(column: Column) -> str:
     low, high = int(np.nanargmin(column.values)), int(np.nanargmax(column.values))
     if column.kind == DATE:
         return f"{column.cell(low)} to {column.cell(high)}"
-    return "yes or no" if column.is_flag else f"{column.values[low]:.5g} to {column.values[high]:.5g}"
+    return "yes or no" if column.is_flag else f"{column.values[low]:.7g} to {column.values[high]:.7g}"
 
 
 def _reference(draft: Draft, stages: Stages) -> None:

@@ -1,4 +1,4 @@
-"""The file being worked on and the user's choices about it. Each stage of loading is redone only when its inputs change."""
+"""The file being worked on and the user's choices about it. A stage of loading is redone when its inputs change."""
 
 from __future__ import annotations
 
@@ -172,6 +172,7 @@ class Draft:
     def _options(self, timeline: Timeline, stages: Stages) -> Options:
         """The options with the time unit settled, and without choices about columns that are no longer candidates."""
         options, find = self.options, Table(timeline.candidates, timeline.records.table.rows).find
+        unit: str | None
         if timeline.dated:
             unit, stages.unit_reason = "days", "Counted between the dates."
         elif self.unit_chosen:

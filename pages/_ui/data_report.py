@@ -23,6 +23,7 @@ from swjm_core.errors import InputError
 PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 200
 MOST_WARNINGS = 4
+ENDS = {"study_end": "followed until {}", "window": "followed for up to {:,g} days"}
 WAITING = {
     "codes": "Say below which codes mean readmission and which mean death. Sources differ, so they are never guessed.",
     "layout": "Choose the layout and its columns below. They could not all be told from their names.",
@@ -41,6 +42,7 @@ def glance(draft: Draft, stages: Stages, layout: Layout, cohort: Cohort) -> None
     """All that most users need to check before they go on."""
     left, right = st.columns([3, 1], gap="medium")
     parts = [f"{PARTS[part].lower()} {_part(value)}" for part, value in layout.given().items() if part in PARTS]
+    parts += [escape(text.format(layout.given()[end])) for end, text in ENDS.items() if end in layout.given()]
     left.markdown(f"**Read as {type(layout).__name__}:** {'; '.join(parts)}.")
     off = [f"**{escape(name)}** {escape(why)}" for name, why in stages.off.items() if name not in cohort.covariates]
     if off:
@@ -110,7 +112,7 @@ def details(table: Table, cohort: Cohort) -> None:
         preview(table)
     if cohort.flow:
         steps = cohort.flow.to_frame().rename(columns=str.capitalize)
-        flow.dataframe(steps, hide_index=True, width=560, column_config={"Patients": {"format": "localized"}})
+        flow.dataframe(steps, hide_index=True, width=560)
     with notes:
         _notes(table, cohort)
     with clean:

@@ -37,7 +37,7 @@ def uploader(label: str, name: str, take: Callable[[File], None], types: Sequenc
 
 
 def choose(first_visit: bool) -> None:
-    own, samples = st.columns([3, 2], gap="medium", border=first_visit)
+    own, samples = st.columns([2, 3] if first_visit else [3, 2], gap="medium", border=first_visit)
     with own:
         label = "**Your own file**" if first_visit else "Use another file"
         uploader(label, "main", lambda file: data_draft.begin(Draft(file)), None, help=describe_limits())

@@ -52,7 +52,9 @@ def _utf8(data: bytes, encoding: str | None) -> bytes:
     from charset_normalizer import from_bytes
 
     tried = [codecs.lookup(encoding).name.replace("-", "_")] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=tried, threshold=1.0, preemptive_behaviour=False).best()
+    matches = from_bytes(data, cp_isolation=tried, threshold=np.inf, preemptive_behaviour=False)
+    # The library ranks by how natural the text looks, which can put Windows-1252 above valid UTF-8.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None or "\0\0" in str(match)[:4096] or "\0" in str(match)[:8]:
         raise InputError(
             f"The file is not a table in a known format, nor text in {encoding or 'a usual encoding'}. "

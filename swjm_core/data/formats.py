@@ -83,12 +83,12 @@ def _workbook(data: bytes, reading: Reading) -> Grid:
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
 
         def size(name: str) -> int:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             return sheet.height * sheet.width
 
         sheets = book.sheet_names
         name = _choose(sheets, reading.sheet, size)
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     head = [list(map(unambiguous, row)) for row in rows[:HEAD]]
     above = find_header(head, reading.header_row)
     body = rows[above + 1 :]
@@ -123,6 +123,8 @@ def _parquet(data: bytes, reading: Reading) -> Grid:
 def _statistics_file(kind: str, data: bytes, reading: Reading) -> Grid:
     import pyreadstat
 
+    if kind == "xport" and len(data) % 80:  # it is written in whole records, and does not say how many
+        raise EOFError
     read = partial(getattr(pyreadstat, f"read_{kind}"), encoding=reading.encoding)
     _, about = read(io.BytesIO(data), metadataonly=True)
     require_shape(about.number_rows or 0, about.number_columns)

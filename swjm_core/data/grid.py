@@ -97,4 +97,5 @@ def _is_subheader(row: list[str], below: list[str]) -> bool:
     """Units or labels: words wherever the next row has numbers."""
     over_numbers = [cell for cell, under in zip(row, below, strict=True) if NUMERAL.fullmatch(under)]
     worded = [cell for cell in over_numbers if cell not in MISSING and cell not in YES_NO]
-    return len(worded) >= 2 and not any(re.match(r"[-+<>(]?[.,]?\d", cell) for cell in over_numbers)
+    enough = len(worded) >= (1 if row[0] in MISSING else 2)
+    return enough and not any(re.match(r"[-+<>(]?[.,]?\d", cell) for cell in over_numbers)

@@ -1,0 +1,92 @@
+"""Dated stays."""
+
+import numpy as np
+import pytest
+
+import swjm_core as sw
+
+
+def load(*stays, patients=None, covariates=("sodium", "length_of_stay"), **parts):
+    """Each stay is admitted,discharged,death,kind,sodium for patient A, in 2021."""
+    rows = ["A," + ",".join(f"2021-{c}" if "-" in c else c for c in stay.split(",")) for stay in stays]
+    table = "\n".join(["id,in,out,death,kind,sodium", *rows, "Z,2021-01-01,2021-01-02,,urgent,140"]).encode()
+    layout = sw.Admissions("id", "in", "out", **{"death_date": "death", "study_end": "2021-12-31"} | parts)
+    return sw.load_cohort(table, layout, covariates, patients=patients)
+
+
+def test_the_clock_starts_at_discharge_and_hospital_time_is_death_only(rows_of):
+    cohort = load("05-01,05-10,,urgent,130", "05-20,05-25,,urgent,135", study_end="2021-06-09")
+    assert rows_of(cohort, "A") == [(0, 10, 1, 0, 1), (10, 15, 0, 0, 0), (15, 30, 0, 0, 1)]
+    assert cohort.covariates[:3].to_numpy().tolist() == [[130, 9], [130, 9], [135, 5]]
+    assert cohort.time_unit == "days"
+
+
+def test_overlapping_nested_and_same_day_stays_are_one(rows_of, note):
+    cohort = load("05-10 18:00,05-14,,u,3", "05-01,05-10 09:00,,u,1", "05-08,05-09,,u,2", window=30)
+    assert rows_of(cohort, "A") == [(0, 30, 0, 0, 1)]
+    assert cohort.baseline.loc["A"].tolist() == [3, 13]
+    assert note(cohort, "Merged").rows.tolist() == [2, 3, 4]
+
+
+def test_an_admission_after_death_is_listed_and_not_counted(rows_of, note):
+    cohort = load("05-01,05-10,05-30,u,1", "06-02,06-05,05-30,u,1")
+    assert rows_of(cohort, "A") == [(0, 20, 0, 1, 1)]
+    assert note(cohort, "after the patient's death").rows.tolist() == [3]
+
+
+@pytest.mark.parametrize(("day", "when"), [("05-20", 10.5), ("05-21", 11), ("05-22", 12.25)])
+def test_a_death_dated_on_a_day_in_hospital_is_in_that_stay(day, when, rows_of):
+    rows = rows_of(load(f"05-01,05-10,{day},u,1", f"05-20 12:00,05-22 06:00,{day},u,1"), "A")
+    assert rows[0][:3] == (0, 10.5, 1)
+    assert (rows[-1][1], rows[-1][3]) == (when, 1)
+
+
+def test_those_who_never_leave_alive_or_in_time_are_in_the_flow():
+    assert load("05-01,05-10 14:00,05-10,u,1").flow.excluded == (("died in the first stay", 1),)
+    flow = load("05-01,05-10,,u,1", study_end="2021-05-05").flow
+    assert (flow.excluded, flow.analysed) == ((("no follow-up after the first discharge", 1),), 1)
+
+
+def test_a_planned_stay_is_time_in_hospital_but_no_readmission(rows_of):
+    cohort = load("05-01,05-10,,urgent,1", "05-20,05-25,,Elective,2", planned=("kind", ["elective"]), window=30)
+    assert rows_of(cohort, "A") == [(0, 10, 0, 0, 1), (10, 15, 0, 0, 0), (15, 30, 0, 0, 1)]
+
+
+def test_nothing_after_the_end_of_follow_up_counts(rows_of):
+    stays = ("05-01,05-10,08-01,u,1", "05-20 12:00,05-25,08-01,u,1", "07-01,07-02,08-01,u,1")
+    assert rows_of(load(*stays, window=12), "A") == [(0, 10.5, 1, 0, 1), (10.5, 12, 0, 0, 0)]
+    assert rows_of(load(*stays, study_end="2021-05-20"), "A") == [(0, 10.5, 1, 0, 1)]
+
+
+def test_the_end_of_follow_up_is_asked_for():
+    with pytest.raises(sw.InputError, match="when follow-up ends"):
+        load("05-01,05-10,,u,1", study_end=None)
+
+
+def test_a_patient_table_gives_age_and_last_contact(rows_of):
+    patients = b"ID,born,seen\nA,1951-05-10,2021-06-09\nZ,1721-01-01,2021-02-01\nQ,1950-01-01,2021-01-01"
+    cohort = load("05-01,05-10,,u,1", patients=patients, birth_date="born", last_contact="seen", covariates=["age"])
+    np.testing.assert_allclose(cohort.baseline["age"], [70, 90], atol=0.01)
+    assert rows_of(cohort, "A") == [(0, 30, 0, 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("stays", "patients", "message"),
+    [
+        (["05-10,05-01,,u,1"], None, "Patient A, row 2: the stay ends on 2021-05-01, before"),
+        (["05-01,,,u,1"], None, "Patient A, row 2: 'out' is empty"),
+        (["02-30,03-05,,u,1"], None, "Patient A, row 2: 'in' is '2021-02-30', not a date"),
+        (["05-01,05-02,06-01,u,1", "05-08,05-09,07-01,u,1"], None, "row 3: .* one date of death"),
+        (["05-01,05-02,,u,1"], b"id,sex\nZ,M", "Patient A, row 2: the patient table has no such id"),
+        (["05-01,05-02,,u,1"], b"id,sex\nA,M\nZ,M\nA,F", "patient table:\nPatient A, row 4"),
+    ],
+)
+def test_impossible_stays_are_refused(stays, patients, message):
+    with pytest.raises(sw.InputError, match=message):
+        load(*stays, patients=patients)
+
+
+@pytest.mark.parametrize("dates", ["44317,44326", "20210501,20210510"])
+def test_dates_saved_as_numbers(dates, rows_of):
+    cohort = sw.load_cohort(f"id,in,out\nA,{dates}".encode(), sw.Admissions("id", "in", "out", study_end="2021-05-20"))
+    assert rows_of(cohort, "A") == [(0, 10, 0, 0, 1)]

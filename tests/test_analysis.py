@@ -1,0 +1,65 @@
+"""Saved settings repeat a fit in Python, as a script and from the command line."""
+
+import json
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import swjm_core as sw
+from swjm_core.cli import main
+from swjm_core.display.results import result_record
+
+FIXTURES = Path(__file__).parent / "fixtures"
+VERSION_1, DATA = FIXTURES / "analysis_v1.json", FIXTURES / "intervals.csv"
+
+
+def test_version_1_always_opens():
+    analysis = sw.load_analysis(VERSION_1)
+    assert analysis.settings == sw.Settings(
+        penalty="lasso", frailty=False, always=("age",), folds=4, seed=7, confirm=False
+    )
+    cohort = analysis.cohort(DATA)
+    assert (cohort.encoding.terms, cohort.n_deaths, cohort.time_unit) == (
+        ["sodium", "ward=A", "ward=C", "age"],
+        81,
+        "days",
+    )
+
+
+def test_the_file_the_script_and_the_command_give_one_fit(capsys):
+    analysis, script = sw.load_analysis(VERSION_1), {}
+    fit = analysis.fit(DATA)
+    exec(analysis.to_python(str(DATA)), script)
+    pd.testing.assert_frame_equal(script["fit"].summary(), fit.summary())
+    capsys.readouterr()
+    assert main(["fit", str(DATA), "--settings", str(VERSION_1), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads(json.dumps(result_record(fit, "unit")))
+
+
+def test_saving_loses_nothing(tmp_path):
+    layout = sw.Admissions("id", "in", "out", planned=("kind'\"", [1, "é"]), study_end=date(2024, 1, 31), window=30)
+    analysis = sw.Analysis(layout, ("a",), patient_file=True)
+    analysis.save(tmp_path / "analysis.json")
+    assert sw.load_analysis(tmp_path / "analysis.json") == analysis
+    with pytest.raises(sw.InputError, match="second table"):
+        analysis.cohort(DATA)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 99}, "Upgrade"),
+        ({"format": "other"}, "not an analysis settings file"),
+        ({"layout": "wide"}, "layout must be one of"),
+        ({"columns": {"id": "id"}}, "incomplete"),
+        ({"model": {"fold": 3}}, "no setting 'fold'"),
+        ({"model": {"folds": 1}}, "folds must be"),
+        ({"data": 5}, "damaged"),
+        ({"covariates": 5}, "must be a list"),
+    ],
+)
+def test_damaged_settings_are_refused(change, message):
+    with pytest.raises(sw.InputError, match=message):
+        sw.load_analysis(json.dumps(json.loads(VERSION_1.read_text()) | change).encode())
