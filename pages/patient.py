@@ -67,13 +67,14 @@ with answers, st.container(horizontal=True, horizontal_alignment="distribute"):
         help="Confirmed suits a few strong effects. Penalised keeps more variables, shrunk, and suits many weak ones.",
     )
 estimate = fit.penalized if kind == "penalized" else fit.estimate
-with inputs.container(border=True):
+with inputs.container(border=True, key="patient-form"):
     values = edit_values(fit.cohort, estimate)
 with answers:
     if not values:
         st.info("The model uses no variable, so every patient gets the same forecast.", icon=":material/info:")
     patient_results.show(estimate, values, horizon, background(fit.cohort, estimate))
     st.caption(
-        "These are associations in this cohort. Changing a value shows how such patients differed, not what a "
+        "These are associations in this cohort, for values that stay as they are. "
+        "Changing a value shows how such patients differed, not what a "
         "treatment would do. To see other variables here, relax the penalty on the Path page."
     )

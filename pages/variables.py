@@ -95,7 +95,7 @@ if len(confirmed):
     )
     widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
 
-widgets.section("Baselines", f"{model.baseline}. A steep stretch is a time of high risk.")
+widgets.section("Baselines", f"{model.baseline}. It is steep where risk is high; its end rests on few patients.")
 for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
     with column:
         widgets.chart(baseline_chart(fit.estimate, outcome), f"Baseline for {outcome}")

@@ -47,26 +47,15 @@ def open_page():
 @pytest.fixture(scope="session")
 def awkward_names():
     """Column names that Markdown, HTML, Vega or a spreadsheet would each take for something else."""
-    return [
-        "age.group",
-        "bmi[kg]",
-        "> 65",
-        "<b>x</b>",
-        "![a](b)",
-        "=1+1",
-        "pt's :red[age] -> $x$",
-        "*a* :smile: www.a.b",
-    ]
+    return ["age.group", "pt's bmi[kg]", "> 65", "<b>x</b> -> $y$", "![a](b) :red[c]", "=1+1"]
 
 
 @pytest.fixture(scope="session")
 def awkward_frame(awkward_names):
-    """A simulated cohort with those names, and strong effects."""
+    """A simulated cohort in which the six covariates with an effect have those names."""
     frame = sw.generate_data(n=400, p=10, scenario=1, seed=1).data
     covariates = frame.columns[5:]
-    return frame.rename(
-        columns=dict(zip([*covariates[:4], *covariates[-2:], *covariates[4:6]], awkward_names, strict=True))
-    )
+    return frame.rename(columns=dict(zip([*covariates[:4], *covariates[-2:]], awkward_names, strict=True)))
 
 
 @pytest.fixture(scope="session")

@@ -31,11 +31,16 @@ def show(
 ) -> None:
     """Headline risks at `horizon`, both curves over any `background` curves, and the contributions."""
     patient = pd.DataFrame({name: [np.nan if value is None else value] for name, value in values.items()}, index=[0])
-    risks = estimate.predict(patient, np.union1d(curve_times(estimate), [horizon]))
-    _headlines(risks, horizon)
+    risks = estimate.predict(patient, [horizon])
+    curves = estimate.predict(patient, np.union1d(curve_times(estimate), [horizon]))
+    recorded = [outcome for outcome, curve in zip(OUTCOMES, estimate.baselines, strict=False) if len(curve.times)]
+    _headlines(risks, horizon, recorded)
     model = MODELS[estimate.model]
     for column, outcome in zip(st.columns(2, gap="medium"), OUTCOMES, strict=True):
-        curve, ratio = getattr(risks, f"{outcome}_risk").iloc[0], risks.ratios[outcome].iloc[0]
+        curve, ratio = getattr(curves, f"{outcome}_risk").iloc[0], risks.ratios[outcome].iloc[0]
+        if outcome not in recorded:
+            column.info(f"The cohort records no {outcome}s, so that risk is unknown.", icon=":material/info:")
+            continue
         with column:
             figure = risk_chart(
                 curve, outcome, estimate.time_unit, horizon, background[outcome] if background else None
@@ -43,22 +48,24 @@ def show(
             widgets.chart(figure, f"The patient's risk of {outcome} over time")
             meaning = model.sentence.format(ratio_text(ratio))
             st.markdown(f"Total {model.ratio} **{ratio_text(ratio)}**: against the average patient, {meaning}.")
-    if background:
-        st.caption("Grey lines are patients from across the cohort. Values are taken to stay as they are.")
+    st.caption(
+        ("Grey lines are patients from across the cohort. " if background else "")
+        + "Curves end where follow-up does, and their last stretch rests on few patients."
+    )
     widgets.notes(risks.notes)
     if values:
         _contributions(estimate, risks, values)
 
 
-def _headlines(risks: Risks, horizon: float) -> None:
-    def at_horizon(table: pd.DataFrame) -> float:
-        return float(table[horizon].iloc[0])
+def _headlines(risks: Risks, horizon: float, recorded: list[str]) -> None:
+    def at_horizon(table: pd.DataFrame, *needs: str) -> float:
+        return float(table[horizon].iloc[0]) if set(needs) <= set(recorded) else np.nan
 
-    expected = at_horizon(risks.expected_readmissions)
+    expected = at_horizon(risks.expected_readmissions, "readmission")
     cards = {
-        "Readmission risk": (percent_text(at_horizon(risks.readmission_risk)), "At least once by then."),
-        "Death risk": (percent_text(at_horizon(risks.death_risk)), "With or without a readmission first."),
-        "Chance of neither": (percent_text(at_horizon(risks.event_free)), "Alive, and never readmitted."),
+        "Readmission risk": (percent_text(at_horizon(risks.readmission_risk, "readmission")), "At least once by then."),
+        "Death risk": (percent_text(at_horizon(risks.death_risk, "death")), "With or without a readmission first."),
+        "Chance of neither": (percent_text(at_horizon(risks.event_free, *OUTCOMES)), "Alive, and never readmitted."),
         "Expected readmissions": (
             "n/a" if np.isnan(expected) else f"{expected:.2f}",
             "The average number in such patients.",

@@ -24,7 +24,9 @@ MAX_NAMES = 12
 
 def show(fit: Fit) -> None:
     in_order = fit.roles[fit.summary()["variable"].unique()]
-    for column, role, meaning in zip(st.columns(len(ROLES), border=True), ROLES, MEANINGS, strict=True):
+    for column, role, meaning in zip(
+        st.container(key="roles").columns(len(ROLES), border=True), ROLES, MEANINGS, strict=True
+    ):
         names = list(in_order.index[in_order == role])
         with column.container(gap="xsmall"):
             st.html(f'<div style="height:4px;border-radius:2px;background:{ROLE_COLOURS[role]}"></div>')

@@ -2,6 +2,10 @@
 
 import re
 
+from swjm_core.data.notes import counted as count
+
+__all__ = ["count", "escape"]
+
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit also rewrites text after Markdown has parsed it: arrows and dashes, :emoji:, icons and bare links.
 # A word joiner, which is invisible, breaks those patterns.
@@ -12,7 +16,3 @@ def escape(text: object) -> str:
     """For labels, alerts, captions, metrics, tabs and radio options. Tables and select boxes need no escaping."""
     one_line = " ".join(str(text).split())
     return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub("\u2060", one_line))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -136,6 +136,8 @@ def cross_validation_chart(fit: Fit) -> Chart:
     marks = pd.DataFrame({"lambda": [fit.cv.lambda_min, fit.cv.lambda_1se], "name": ["Best", "Simpler"]})
     marks = marks.drop_duplicates("lambda")
     marks["held_out"] = np.interp(-marks["lambda"], -table["lambda"], table["score"])
+    crowded = np.log(fit.cv.lambda_1se / fit.cv.lambda_min) < 0.12 * np.ptp(np.log(_span(table["lambda"])))
+    marks["leftward"] = crowded & (marks["name"] == "Simpler")
     marked = alt.Chart(marks).encode(x=x, y=y)
     figure = alt.layer(
         alt.Chart(band).mark_area(color=GREY, opacity=0.22).encode(x=x, y=y, y2="top:Q"),
@@ -153,8 +155,8 @@ def cross_validation_chart(fit: Fit) -> Chart:
         marked.mark_text(
             color=INK,
             dy=-14,
-            dx=alt.ExprRef("datum.name == 'Best' ? 5 : -5"),
-            align=alt.ExprRef("datum.name == 'Best' ? 'left' : 'right'"),
+            dx=alt.ExprRef("datum.leftward ? -5 : 5"),
+            align=alt.ExprRef("datum.leftward ? 'right' : 'left'"),
         ).encode(text="name:N"),
         *_counts(fit.path, "either", x),
     )

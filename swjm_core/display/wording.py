@@ -27,7 +27,7 @@ def ratio_text(ratio: float, low: float = math.nan, high: float = math.nan) -> s
 
 
 def _ratio(ratio: float) -> str:
-    return f"{ratio:.2f}" if 0.01 <= ratio < 1000 else f"{ratio:.2g}"
+    return f"{ratio:.2f}" if 0.01 <= ratio < 10 else f"{ratio:.3g}"
 
 
 def percent_text(risk: float) -> str:

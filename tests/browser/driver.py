@@ -58,6 +58,12 @@ class Dashboard:
         self.main.get_by_text(text).locator("visible=true").first.click()
         return self.settle()
 
+    def type(self, label, number):
+        field = self.main.get_by_role("spinbutton", name=label)
+        field.fill(number)
+        field.press("Enter")
+        return self.settle()
+
     def upload(self, file):
         self.page.locator("input[type=file]").first.set_input_files(file)
         self.page.get_by_test_id("stSidebar").get_by_text("patients").wait_for()
@@ -92,7 +98,7 @@ class Dashboard:
 
     def assert_charts_drew(self, at_least=1):
         charts = self.page.locator(CHARTS)
-        charts.nth(at_least - 1).wait_for()
+        charts.nth(at_least - 1).wait_for(timeout=PATIENCE)
         for chart in charts.all():
             self.page.wait_for_function(DREW_MARKS, arg=chart.element_handle(), timeout=15_000)
 

@@ -16,14 +16,22 @@ def test_from_a_sample_to_a_patient(dashboard, model, ratio, never):
 
     death_risk = dashboard.main.get_by_test_id("stMetricValue").nth(1)
     before = death_risk.inner_text()
-    age = dashboard.main.get_by_role("spinbutton", name="Age")
-    age.fill("90")
-    age.press("Enter")
-    dashboard.settle()
+    dashboard.type("Age", "90")
     after = death_risk.inner_text()
     assert float(after.rstrip("%")) > float(before.rstrip("%"))
     dashboard.go("Model").go("Patient")
+    age = dashboard.main.get_by_role("spinbutton", name="Age")
     assert (age.input_value(), death_risk.inner_text()) == ("90", after)
+
+
+def test_the_path_grows_live_and_can_be_cancelled(dashboard):
+    dashboard.load_sample().go("Model").choose("Advanced")
+    dashboard.type("Step size", "0.00001").type("Most steps", "1000000")  # a fit that takes minutes
+    dashboard.main.get_by_role("button", name="Fit the model").click()
+    dashboard.main.get_by_role("button", name="Cancel").wait_for()
+    dashboard.assert_charts_drew(2)
+    assert "Cancelled" in dashboard.press("Cancel").text
+    assert "Fit the model first" in dashboard.go("Variables").text
 
 
 def test_users_text_stays_text_and_with_its_owner(visit, tmp_path, awkward_frame, awkward_names):

@@ -8,6 +8,7 @@ from dataclasses import asdict
 import pytest
 
 import swjm_core as sw
+from swjm_core.analysis import Analysis
 from swjm_core.cli import main
 from swjm_core.commands.model_options import add_model_options, settings_from_options
 from swjm_core.data.samples import SAMPLES
@@ -34,6 +35,13 @@ def test_every_setting_has_a_flag():
 def test_a_flag_outranks_saved_settings_even_at_its_default():
     saved = Settings(penalty="lasso", frailty=False, seed=3, folds=4)
     assert settings("--seed 0 --frailty", saved) == Settings(penalty="lasso", folds=4)
+
+
+def test_saved_settings_carry_the_model(capsys, tmp_path):
+    sample, saved = SAMPLES["bladder1"], tmp_path / "analysis.json"
+    Analysis(sample.layout, sample.covariates, settings=Settings(penalty="lasso", folds=3)).save(saved)
+    assert main(["fit", str(sample.path), "--settings", str(saved), "--folds", "4", "--json"]) == 0
+    assert Settings(**json.loads(capsys.readouterr().out)["settings"]) == Settings(penalty="lasso", folds=4)
 
 
 def test_json_is_the_dashboards_default_fit(capsys, sample_fit):

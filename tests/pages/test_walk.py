@@ -123,6 +123,13 @@ def test_the_patients_risks_are_the_models_and_follow_each_change(fitted, sample
     assert shown() == before
 
 
+def test_no_recorded_deaths_is_not_shown_as_no_risk(open_page, awkward_frame):
+    fit = sw.cv_stagewise(sw.load_cohort(awkward_frame.assign(status=0)))
+    app = open_page("patient.py", cohort=fit.cohort, fits={fit.settings: fit})
+    assert named(app.metric, "Death risk").value == "n/a"
+    assert named(app.metric, "Readmission risk").value.endswith("%")
+
+
 def test_new_data_drop_fits_and_cancel_jobs(monkeypatch, sample_fit):
     release = threading.Event()
     job = Job(lambda monitor: release.wait(30), print)
