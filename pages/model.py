@@ -19,7 +19,8 @@ except InputError as error:
     st.button("Fit the model", disabled=True)
     st.stop()
 
-if space.fit is not None:
-    widgets.next_step("path.py", "See the path", "This cohort is already fitted with these settings.")
+if space.fit is not None or space.is_running(state.FIT_JOB):
+    status = "being fitted" if space.fit is None else "already fitted"
+    widgets.next_step("path.py", "See the path", f"This cohort is {status} with these settings.")
 else:
     widgets.next_step("path.py", "Fit the model", "Next, watch the variables enter one by one.", fitting.start_fit)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def choose_horizon(estimate: Estimate, key: str) -> float:
     options = horizons(estimate.follow_up, estimate.time_unit)
     default = usual_horizon(options)
-    return widgets.choice("Look ahead to", options, f"{key}-{list(options)}", default=default)
+    return widgets.choice("Look ahead to", options, f"{key}-{list(options)}", default=default, wrap=True)
 
 
 def show(

@@ -110,10 +110,12 @@ def _lambda_axis(lambdas: Any) -> alt.X:
     low, high = _span(lambdas)
     powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     ticks = [float(tick) for tick in np.outer(powers, [1, 3] if high > 10 * low else [1, 2, 3, 5, 7]).flat]
+    if high < 3 * low:  # a path that has only just begun
+        ticks = np.linspace(low, high, 3).tolist()
     return alt.X(
         "lambda:Q",
         scale=alt.Scale(type="log", domain=[high, low], nice=False),
-        axis=alt.Axis(title="Penalty (lambda): strict to lenient", values=ticks, format=".2~r", labelFlush=False),
+        axis=alt.Axis(title="Penalty (lambda): strict to lenient", values=ticks, format=".3~r", labelFlush=False),
     )
 
 
