@@ -33,11 +33,9 @@ def start(wanted: list[Settings]) -> None:
             refusals[settings.model] = f"{MODELS[settings.model].title}: {error}"
         else:
             new += [] if settings in space.fits else [settings]
-    space.results["compare-notes"] = list(refusals.values())
     if new:
         jobs.start(JOB, partial(fit_each, cohort, new), keep)
-    elif not refusals:
-        st.toast("Those fits are already here.")
+    space.results["compare-notes"] = [*refusals.values()] if new or refusals else ["Those fits are already here."]
 
 
 def keep(fits: list[Fit]) -> None:
@@ -50,7 +48,11 @@ def add_fits() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Fit all three penalties", type="primary", icon=":material/play_arrow:"):
             start(variants(base, [base.model], PENALTIES, [base.frailty]))
-        with st.popover("Add other fits", icon=":material/add:"), st.form("add-fits", border=False):
+        # A new key closes the popover once it has done its job.
+        popover = st.popover(
+            "Add other fits", icon=":material/add:", key=f"add-{space.results.get('compare-added', 0)}"
+        )
+        with popover, st.form("add-fits", border=False):
             pick = partial(st.pills, selection_mode="multi")
             models = pick("Models", list(MODELS), default=list(MODELS), format_func=lambda name: MODELS[name].title)
             penalties = pick(
@@ -65,6 +67,8 @@ def add_fits() -> None:
             if st.form_submit_button("Fit these", type="primary"):
                 if models and penalties:
                     start(variants(base, models, penalties, frailties or [base.frailty]))
+                    space.results["compare-added"] = space.results.get("compare-added", 0) + 1
+                    st.rerun()
                 else:
                     st.toast("Choose at least one model and one penalty.")
         st.caption(f"Other settings come from the Model page. The latest {state.MAX_FITS} fits are kept.")
@@ -87,7 +91,10 @@ def show_roles(comparison: Comparison) -> None:
     else:
         st.markdown(f"**The fits agree** on {count(len(table), 'variable')}, and on every role.")
     widgets.chart(role_grid(table), "The role of each variable in each fit")
-    st.caption("Variables that no fit picks are left out. The fits share their patients, so agreement is not proof.")
+    st.caption(
+        "JFM is the joint frailty model, and JSCM the joint scale-change model. Variables that no fit picks are left "
+        "out. The fits share their patients, so agreement is not proof."
+    )
     download_csv("Download the comparison", table, "comparison.csv")
 
 
@@ -113,7 +120,8 @@ def show_effects(comparison: Comparison) -> None:
 def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
     widgets.section("The fits", "Candidates are the variables on the path at the chosen lambda, before confirmation.")
     st.dataframe(
-        comparison.overview,
+        comparison.overview.reset_index(),
+        hide_index=True,
         column_config={"Frailty variance": st.column_config.NumberColumn(format="%.2f")},
         placeholder="–",
     )
@@ -124,6 +132,7 @@ def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
             st.switch_page("variables.py")
         if st.button("Remove it", icon=":material/delete:"):
             del space.fits[chosen]
+            space.results.pop("compare-notes", None)
             space.moved.pop(chosen, None)
             st.rerun()
     if current := [name for name, settings in named.items() if settings == space.settings]:

@@ -1,10 +1,13 @@
 """Several fits side by side."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from swjm_core.charts.theme import GREY, INK, Chart, finish, outcome_colour, ratio_axis
 from swjm_core.charts.variables import ROLE_COLOURS
+from swjm_core.evaluation.comparison import AGREED
 from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE
 
 CELL_COLOURS = ROLE_COLOURS | {NOT_CONFIRMED: GREY}
@@ -27,7 +30,7 @@ def role_grid(table: pd.DataFrame) -> Chart:
         labelPadding=14 * lines - 6,
         labelLineHeight=14,
     )
-    place = {
+    place: dict[str, Any] = {
         "x": alt.X("fit:N", title=None, axis=heading).scale(domain=[*fits, "Agreement"], paddingInner=0.03),
         "y": alt.Y("variable:N", title=None)
         .scale(domain=variables, paddingInner=0.1)
@@ -38,12 +41,13 @@ def role_grid(table: pd.DataFrame) -> Chart:
     )
     colour = alt.Color("role:N").scale(domain=list(CELL_COLOURS), range=list(CELL_COLOURS.values()))
     size = 12 if len(fits) < 8 else 10
+    weight = alt.ExprRef(f"datum.text == '{AGREED}' ? 400 : 700")
     figure = alt.layer(
         grid.mark_rect(opacity=0.3, cornerRadius=4)
         .encode(color=colour.legend(orient="bottom", title=None, labelLimit=240, symbolOpacity=0.4))
         .transform_filter(alt.FieldOneOfPredicate(field="role", oneOf=list(CELL_COLOURS))),
         grid.mark_text(color=INK, fontSize=size).encode(text="text:N"),
-        alt.Chart(verdicts).mark_text(color=INK, fontSize=size, fontWeight=600).encode(**place, text="text:N"),
+        alt.Chart(verdicts).mark_text(color=INK, fontSize=size, fontWeight=weight).encode(**place, text="text:N"),
     )
     return finish(figure, 28 * len(variables))
 

@@ -15,7 +15,9 @@ def truth_chart(coefficients: pd.DataFrame, outcome: str, reach: float) -> Chart
     crowded = len(table) > 30
     scale = alt.Scale(domain=[-reach, reach], clamp=True, nice=False)
     base = alt.Chart(table).encode(
-        x=alt.X("variable:N", title=None, sort=None).axis(labelAngle=0, labelOverlap="greedy", labelSeparation=4),
+        x=alt.X("variable:N", title=None, sort=None).axis(
+            labelAngle=0, labelOverlap="greedy", labelSeparation=2, labelFlush=False
+        ),
         tooltip=[
             alt.Tooltip("variable:N", title="Covariate"),
             alt.Tooltip("true:Q", title="True", format=".2f"),
@@ -46,7 +48,9 @@ def repeats_chart(repeats: pd.DataFrame, measure: str, title: str) -> Chart:
         yOffset=alt.YOffset("seed:Q").scale(zero=False, padding=12),
         tooltip=[alt.Tooltip("seed:Q", title="Seed"), alt.Tooltip("value:Q", title=title, format=".3~f")],
     )
-    means = base.mark_tick(color=INK, thickness=3, opacity=1).encode(x=alt.X("mean(value):Q", title=title))
+    means = base.mark_tick(color=INK, thickness=3, size=40, opacity=1).encode(
+        x=alt.X("mean(value):Q", title=title), yOffset=alt.YOffset(field="seed", aggregate="mean", type="quantitative")
+    )
     return finish(dots + means, 190)
 
 
@@ -57,7 +61,7 @@ def trial_chart(ratios: pd.DataFrame, outcome: str) -> Chart:
     title = f"{outcome.capitalize()} ratio, with 95% interval"
     base = alt.Chart(table).encode(
         x=alt.X("ratio:Q", **ratio_axis(title, ends.min(), ends.max())),
-        y=alt.Y("analysis:N", title=None, sort=None).axis(labelLimit=220),
+        y=alt.Y("analysis:N", title=None, sort=None).axis(labelLimit=220, labelFlush=False),
     )
     marks = base.encode(color=outcome_colour(legend=False))
     truth = alt.Chart(table.head(1)).encode(x="true:Q")

@@ -16,10 +16,12 @@ def scores_chart(scores: pd.DataFrame, winner: str, most: int = 10) -> Chart:
     )
     reach = 1.05 * float(leading["dual_norm"].max())
     base = alt.Chart(table.reset_index(drop=True)).encode(
-        y=alt.Y("term:N", title="Covariate (combined pull)").scale(domain=labels).axis(labelOverlap=False)
+        y=alt.Y("term:N", title="Covariate (combined pull)")
+        .scale(domain=labels, paddingInner=0.3)
+        .axis(labelOverlap=False, labelFlush=False)
     )
     bars = base.mark_bar().encode(
-        x=alt.X("score:Q", title="← wants a lower coefficient · wants a higher one →").scale(domain=[-reach, reach]),
+        x=alt.X("score:Q", title="← pulls down · pulls up →").scale(domain=[-reach, reach]),
         yOffset=alt.YOffset("outcome:N").scale(domain=list(OUTCOMES)),
         color=outcome_colour(),
         tooltip=[alt.Tooltip("outcome:N", title="Outcome"), alt.Tooltip("score:Q", title="Score", format=".4f")],
@@ -33,7 +35,16 @@ def ball_chart(picture: pd.DataFrame, size: int = 220) -> Chart:
     scale = alt.Scale(domain=[-1.45, 1.45], nice=False)
 
     def axis(colour: str) -> alt.Axis:
-        return alt.Axis(values=[0], labels=False, grid=True, gridColor=GREY, titleColor=colour, titlePadding=4)
+        return alt.Axis(
+            values=[0],
+            labels=False,
+            grid=True,
+            gridColor=GREY,
+            titleColor=colour,
+            titlePadding=4,
+            titleFontSize=12,
+            ticks=False,
+        )
 
     def part(name: str, first: int = 0) -> alt.Chart:
         return alt.Chart(picture[(picture["part"] == name) & (picture["order"] >= first)]).encode(
@@ -49,4 +60,6 @@ def ball_chart(picture: pd.DataFrame, size: int = 220) -> Chart:
         part("step", 1).mark_circle(color=SHARED, size=160, opacity=1),
         part("score").mark_line(color=INK, strokeWidth=1.5, strokeDash=[5, 3]),
         part("score", 1).mark_point(color=INK, size=40, filled=True, shape="diamond", opacity=1),
-    ).properties(width=size, height=size)
+    ).properties(
+        width=size - 26, height=size - 26, autosize="none", padding={"left": 24, "bottom": 24, "right": 2, "top": 2}
+    )

@@ -163,7 +163,12 @@ def _share(count: int, total: int) -> str:
 
 
 def _quartiles(numbers: np.ndarray) -> str:
-    return "{} ({} to {})".format(*map(_number, np.quantile(numbers, [0.5, 0.25, 0.75]))) if len(numbers) else "–"
+    """Rounded alike, to three digits of the distance between the quartiles."""
+    if not len(numbers):
+        return "–"
+    values = np.quantile(numbers, [0.5, 0.25, 0.75])
+    decimals = 2 - int(np.floor(np.log10(np.ptp(values) or abs(values[0]) or 1)))
+    return "{} ({} to {})".format(*(f"{value + 0:,.12g}" for value in values.round(max(decimals, 0))))
 
 
 def _number(value: float) -> str:

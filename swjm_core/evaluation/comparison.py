@@ -41,6 +41,14 @@ class Comparison:
         return self.table().to_string()
 
 
+class _Share(Monitor):
+    """One fit's share of the progress of several."""
+
+    def __init__(self, whole: Monitor, done: int, total: int, name: str) -> None:
+        super().__init__(lambda own: whole.update((done + own.fraction) / total, f"Fit {done + 1} of {total}: {name}"))
+        self._cancelled = whole._cancelled
+
+
 def variants(
     base: Settings, models: Iterable[str], penalties: Iterable[str], frailties: Iterable[bool]
 ) -> list[Settings]:
@@ -61,8 +69,9 @@ def variants(
 def fit_each(cohort: sw.Cohort, settings: Sequence[Settings], monitor: Monitor | None = None) -> list[sw.Fit]:
     monitor, fits = monitor or Monitor(), []
     for done, (one, name) in enumerate(zip(settings, fit_names(settings), strict=True)):
-        monitor.update(done / len(settings), f"Fit {done + 1} of {len(settings)}: {name}")
-        fits.append(sw.cv_stagewise(cohort, monitor=monitor.silent(), **asdict(one)))
+        share = _Share(monitor, done, len(settings), name)
+        share.update(0, "Starting")
+        fits.append(sw.cv_stagewise(cohort, monitor=share, **asdict(one)))
     return fits
 
 
@@ -100,7 +109,7 @@ def compare_fits(fits: Sequence[sw.Fit], names: Sequence[str] | None = None) -> 
     order = np.argsort(rank, kind="stable")
     agreement = pd.Series(np.array(AGREEMENTS)[rank], roles.index, name="agreement")
     overview = pd.DataFrame({"Candidates": (roles != NOT_SELECTED).sum(), "Picked": picked.count()})
-    overview = overview.assign(**{role: (roles == role).sum() for role in ROLES})
+    overview = overview.assign(**{role.capitalize(): (roles == role).sum() for role in ROLES})
     overview["Frailty variance"] = [
         fit.estimate.frailty_variance
         if fit.settings.frailty and MODELS[fit.settings.model].estimates_frailty

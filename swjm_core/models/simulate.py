@@ -12,7 +12,7 @@ from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, require_choice, require_number
 
 TRUE_TERMS = [0, 1, 2, 3, 8, 9]
-SCENARIOS = {
+SCENARIOS: dict[int, tuple[list[float], list[float]]] = {
     1: ([1.1, -1.1, 0.1, -0.1, 1, -1], [0.1, -0.1, 1.1, -1.1, 1, -1]),
     2: ([1, -1, -1, 1, 1, 0], [1, -1, 1, -1, 0, 1]),
     3: ([1, -1, 1.5, -1, 1, 0], [-1, 1, -1, 1.5, 0, 1]),

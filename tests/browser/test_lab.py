@@ -34,9 +34,9 @@ def test_the_lab_from_simulation_to_recovery_and_on_to_compare(visit):
 
 
 def test_the_lessons_and_repeats_draw(visit):
-    lab = visit("lab").press("Too few patients")
-    lab.choose("3. Compare penalties").press("Run the comparison")
-    lab.assert_charts_drew(2)
+    lab = visit("lab").choose("3. Compare penalties")
+    lab.main.get_by_role("slider", name="Cohorts to simulate").press("Home")
+    lab.settle().press("Run the comparison").assert_charts_drew(2)
     for tab, charts in (("4. Why model death too?", 3), ("5. Why frailty?", 4)):
         lab.choose(tab).assert_charts_drew(charts)
         assert "The joint model" in lab.text

@@ -45,6 +45,18 @@ def test_the_baseline_table_counts_each_patients_first_row(cohort):
     ]
 
 
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        ([-2, -0.0001, 1.23456], "0 (-1 to 0.62)"),
+        ([1e-3] * 3, "0.001 (0.001 to 0.001)"),
+        ([0, 2468.9], "1,234 (617 to 1,852)"),
+    ],
+)
+def test_quartiles_are_rounded_alike(values, text):
+    assert describe.baseline_table(one_row_each(x=values)).iloc[0, 2] == text
+
+
 def test_the_baseline_table_splits_by_group(cohort):
     table = describe.baseline_table(cohort, by="ward")
     assert table["ward: S (n = 2)"][0] == "70 (65 to 75)"

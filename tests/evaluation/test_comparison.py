@@ -54,6 +54,14 @@ def test_fits_of_different_cohorts_are_refused(fits):
         comparison.compare_fits([fits[0], SimpleNamespace(cohort=replace(fits[0].cohort))])
 
 
+def test_several_fits_share_one_progress_bar_and_one_cancel(fits):
+    stages = {}
+    monitor = sw.Monitor(lambda own: own.cancel() if own.fraction > 0.5 else stages.update({own.fraction: own.stage}))
+    with pytest.raises(sw.Cancelled):
+        comparison.fit_each(fits[0].cohort, [Settings(seed=seed) for seed in range(3)], monitor)
+    assert any(0 < fraction < 1 / 3 and stage.startswith("Fit 1 of 3") for fraction, stage in stages.items())
+
+
 def test_variants_leave_out_what_would_be_the_same_fit():
     found = comparison.variants(Settings(eps=0.2, seed=3), ["jfm", "jscm"], PENALTIES, [True, False])
     assert len(found) == len(set(comparison.fit_names(found))) == 9

@@ -15,7 +15,8 @@ from swjm_core.evaluation.trial import COUNTING, JOINT, SEPARATE, YEARS, Trial, 
 def show_death() -> None:
     st.markdown(
         "A drug changes the death rate and has **no effect at all on readmission**. Half the patients get it. "
-        "Will it look harmless in the readmission figures?"
+        "Will the readmission figures show that? Patients also differ in *frailty*: how sick they are in ways that "
+        "nobody measured."
     )
     trial = _trial("death", "The drug multiplies the death rate by", (0.2, 3.0, 0.3), on_readmission=False)
     if trial is None:
@@ -74,8 +75,8 @@ def show_frailty() -> None:
         "survivors then understates the harm."
     )
     st.info(
-        "Raise the frailty variance, and watch the estimate that ignores it slide towards 1. At 0 the two agree, which "
-        "is why the dashboard estimates frailty unless you turn it off.",
+        "Raise the frailty variance, and watch the estimate that ignores it slide towards 1. At 0 the two agree, so "
+        "little is lost by allowing for frailty, and the dashboard does so unless you turn it off.",
         icon=":material/lightbulb:",
     )
 

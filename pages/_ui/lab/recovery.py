@@ -35,7 +35,8 @@ EXPERIMENTS: dict[str, tuple[dict[str, Any], str]] = {
     ),
     "Look-alike covariates": (
         {"correlation": 0.9, "n": 200},
-        "Neighbours now carry almost the same information. Intervals widen, and one can stand in for another.",
+        "Neighbours now carry almost the same information. One can stand in for another, and opposite effects, like "
+        "those of x1 and x2, nearly cancel and get missed. Add patients to tell them apart.",
     ),
     "Weak effects": (
         {"scenario": 1},
@@ -130,7 +131,7 @@ def _take_away(design: Design, simulation: Simulation, fit: sw.Fit) -> None:
         download_csv("Download the truth", truth_table(simulation), "simulated_truth.csv")
     st.caption("The same cohort, from the command line:")
     flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in vars(design).items())
-    st.code(f"swjm simulate {flags} --output cohort.csv", "bash", wrap_lines=True)
+    st.code(f"swjm simulate {flags} -o cohort.csv", None)
 
 
 @st.dialog("Replace the loaded cohort?")

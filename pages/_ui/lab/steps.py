@@ -45,7 +45,11 @@ def show() -> None:
     _story(step, number, scores, fit)
     left, right = st.columns([2, 3], gap="large")
     with left:
-        widgets.section("Which covariate wins?", "A score is how hard the data pull on a coefficient.")
+        widgets.section(
+            "Which covariate wins?",
+            "A score is how hard the data pull on a coefficient. Deaths are usually the rarer event, so their scores, "
+            f"and their steps, are multiplied by {fit.path.death_scale:.2g} to even the contest.",
+        )
         widgets.chart(scores_chart(scores, step["term"]), "The scores of the leading covariates")
     with right:
         _directions(step, penalty)
@@ -87,11 +91,11 @@ def _story(step: pd.Series, number: int, scores: pd.DataFrame, fit: sw.Fit) -> N
         for outcome in OUTCOMES
     ]
     enters = "" if scores.loc[step["term"], ["alpha", "beta"]].any() else " and enters the model"
-    side = "has passed" if step["lambda"] < fit.lambda_ else "has not yet passed"
+    side = "has fallen below" if step["lambda"] < fit.lambda_ else "is still above"
     st.info(
         f"**Step {number:,}: {step['term']} wins{enters}**, so {moves[0]} and {moves[1]}. The winning pull, called "
-        f"lambda, is {step['lambda']:.3g}. The path {side} {fit.lambda_:.3g}, where cross-validation says to stop "
-        "because later steps mostly fit noise.",
+        f"lambda, is {step['lambda']:.3g}. It {side} {fit.lambda_:.3g}, the stopping point that did best "
+        "on patients held out of the fit (cross-validation).",
         icon=":material/footprint:",
     )
 
@@ -102,14 +106,14 @@ def _directions(step: pd.Series, used: str) -> None:
         f"The dashed line is {step['term']}'s two scores. Each grey shape, a penalty's unit ball, holds the moves that "
         "it allows. The step, in green, goes to the point of the shape that lies farthest in the score's direction.",
     )
-    place = st.container(horizontal=True, horizontal_alignment="distribute", gap="small")
+    place = st.container(horizontal=True, gap="small")
     score = step["score_readmission"], step["score_death"]
     if st.toggle("Turn the score myself", **control("turn", False)):
         angle = math.radians(st.slider("Direction of the score", 0, 360, step=2, format="%d°", **control("angle", 30)))
         score = math.cos(angle), math.sin(angle)
     for name, penalty in PENALTIES.items():
         moved = [outcome for outcome, move in zip(OUTCOMES, best_direction(name, score), strict=True) if move]
-        with place.container(width=175, gap="xsmall"):
+        with place.container(width=160, gap="xsmall"):
             st.markdown(f"**{penalty.title}**" + " :green-badge[in use]" * (name == used))
-            st.altair_chart(ball_chart(ball_picture(name, score), 175), width="content", alt=SHAPES[name])
+            st.altair_chart(ball_chart(ball_picture(name, score), 160), width="content", alt=SHAPES[name])
             st.caption(f"**Moves {'both' if len(moved) == 2 else moved[0] + ' only'}.** {SHAPES[name]}")
