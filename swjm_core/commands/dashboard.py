@@ -2,7 +2,9 @@
 
 import argparse
 import contextlib
+import signal
 import socket
+import sys
 import threading
 import time
 import webbrowser
@@ -22,6 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     port = _free_port(args.port)
     threading.Thread(target=_announce, args=(port, not args.no_browser), daemon=True).start()
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(0))  # Ctrl-C is the normal way to stop, not a failure
     from streamlit.web import cli
 
     # Flags outrank STREAMLIT_* variables, which may have been set for some other, public, app.
