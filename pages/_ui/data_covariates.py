@@ -51,7 +51,7 @@ def _table(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis)
             "Column": [column.name for column in columns],
             "Type": [declared.get(column.name, column.kind) for column in columns],
             "Values": draft.once("values", timeline, lambda: [_values(column) for column in columns]),
-            "Empty": [100 * column.missing[timeline.spans.source].mean() for column in columns],
+            "Empty": draft.once("empty", timeline, lambda: [_percent_empty(timeline, column) for column in columns]),
             "Why it starts off": [f"It {stages.off[c.name]}." if c.name in stages.off else "" for c in columns],
         }
     )
@@ -86,6 +86,10 @@ def _declare(draft: Draft, column: Column, kind: str) -> None:
         numeric=names("numeric", NUMBER),
         references=references,
     )
+
+
+def _percent_empty(timeline: Timeline, column: Column) -> float:
+    return 100 * pd.isna(timeline.carry_forward(column)[0]).mean()
 
 
 def _values(column: Column) -> str:

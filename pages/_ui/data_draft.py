@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -13,7 +13,7 @@ from _ui import state
 from swjm_core.analysis import Analysis
 from swjm_core.data import load
 from swjm_core.data.cohort import Cohort
-from swjm_core.data.layouts import Layout
+from swjm_core.data.layouts import LAYOUTS, Layout
 from swjm_core.data.options import Options
 from swjm_core.data.propose import Proposal, guess_unit, propose, propose_id
 from swjm_core.data.screening import screen, switched_off_notes
@@ -141,7 +141,8 @@ class Draft:
 
     def _proposal(self, table: Table) -> Proposal:
         proposal = self.once("proposal", (table, self.kind), lambda: propose(table, self.kind))
-        parts = {part: value for part, value in (proposal.parts | self.parts).items() if value is not None}
+        own = [part.name for part in fields(LAYOUTS[proposal.kind])]
+        parts = {part: value for part in own if (value := (proposal.parts | self.parts).get(part)) is not None}
         reasons = {part: why for part, why in proposal.reasons.items() if parts.get(part) == proposal.parts[part]}
         return replace(proposal, parts=parts, reasons=reasons)
 

@@ -25,7 +25,7 @@ PREVIEW_COLUMNS = 200
 MOST_WARNINGS = 4
 ENDS = {"study_end": "followed until {}", "window": "followed for up to {:,g} days"}
 WAITING = {
-    "codes": "Say below which codes mean readmission and which mean death. Sources differ, so they are never guessed.",
+    "codes": "Say below what the codes mean. They differ from one source to the next, so they are never guessed.",
     "layout": "Choose the layout and its columns below. They could not all be told from their names.",
     "follow_up": "Say below when follow-up ends. Ending it at each patient's last stay would overstate every risk.",
 }

@@ -179,14 +179,14 @@ def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Fla
     last, upcoming = lasts(stays.patient), stays.take(np.roll(np.arange(len(stays.row)), -1))
     origin, end = entry[stays.patient], end[stays.patient]
     home, back, out = (
-        (np.minimum(moment, end) - origin) / DAY
+        np.minimum(moment, end) - origin
         for moment in (
             stays.discharged,
             np.where(last, end, upcoming.admitted),
             np.where(last, end, upcoming.discharged),
         )
     )
-    home, back, out = snap(home, back, out)
+    home, back, out = (seconds / DAY for seconds in snap(home, back, out))
     records.note(upcoming.row[~last & upcoming.planned], "Did not count {stays} as readmissions, being planned.")
     no = np.zeros(len(last), bool)
     at_home = Spans(stays.patient, stays.row, home, back, ~last & ~upcoming.planned, no, ~no)

@@ -15,11 +15,13 @@ from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import parse_dates
 from swjm_core.data.notes import Question, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, fold, label, matches, parse_numbers, words
+from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, fold, label, matches, parse_numbers, rewrite, words
 
 EXACT = 2.0**53  # larger whole numbers lose digits as floats
 FEW = 10  # so few distinct numbers may be the levels of a category
+MANY = 5000  # so many levels are ids or free text, and are not worth sorting
 BAND = r"\d+ ?(\+|(-|–|to) ?\d+|[A-Da-d])"  # 1-2, 3+, 2a
+DATE_LIKE = r"(\d+[-/.]\d+[-/.]\d|\d+.{0,3}\pL{3,}.{0,3}\d\d|\pL{3,}\.? \d+\pL*,? \d\d).*"
 ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
 
 
@@ -69,22 +71,24 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     if len(levels) <= FEW * 2 and (flag := _flag(name, text)):
         return flag
     glance = levels[:: len(levels) // 200 + 1]
-    if glance.str.contains(r"\d[-/.]\d+[-/.]\d|\d.?\pL{3,}.{0,3}\d\d|\pL{3}\.? \d+\pL*,? \d\d").any():
+    if matches(glance, DATE_LIKE).any():
         dates = _dates(name, text, reading.day_first)
         if _share(dates) >= 0.5:
             return dates
     remark = ""
-    if not len(levels) or glance.str.match(r"[^\pL]*\p{Nd}").any() or _blank(glance).all():
+    if not len(levels) or matches(glance, r"[^\pL]*\p{Nd}.*").any() or _blank(glance).all():
         numbers = _numbers(name, text, reading.decimal)
         if _mostly_numbers(numbers, text):
             return numbers
-        if _share(numbers) >= 0.5:
+        if numbers.odd is not None and _share(numbers) >= 0.5 and not (numbers.odd | numbers.missing).all():
             remark = f"mixes numbers and text, so it is a category with the levels {listed(sorted(levels))}"
     return Column(name, CATEGORY, _merge_case(text), text, remark=remark)
 
 
 def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
     """The column, if Arrow can read all of it. A glance comes first, because a failing cast is slow."""
+    if not re.search(r"^\s*[-+.,\d]", next((cell for cell in cells[:20].to_pylist() if cell), "0")):
+        return None
     for tidy in (lambda text: text, pc.ascii_trim_whitespace):
         with suppress(pa.ArrowInvalid):
             _plain_numbers(tidy(cells[:200]), reading.decimal)
@@ -108,10 +112,10 @@ def _plain_numbers(cells: Any, mark: str | None) -> Floats:
 
 def _spelling_matters(name: str, cells: Any, values: Floats) -> bool:
     """Whether the cells could be ids that differ as text and not as numbers: 007 and 7, 1.10 and 1.1, or very long."""
-    if (values[:200] % 1 > 0).any():
+    if (np.floor(values[:200]) < values[:200]).any():
         return bool(ID_NAME.search(words(name)))
     large = np.abs(values)
-    if not (large > 1).any():
+    if not (large > 1).any() or pc.max(pc.binary_length(cells)).as_py() == 1:
         return False
     padded = pc.starts_with(cells, "0").fill_null(False).to_numpy(zero_copy_only=False) & (large >= 1)
     return bool(padded.any() or (large >= EXACT).any())
@@ -135,16 +139,18 @@ def _distinct(cells: Any, reading: Reading) -> pd.Categorical:
     untidy = ~matches(levels, r"[\w<>]([!-~]| [!-~])*")
     if untidy.any():
         levels[untidy] = tidy_text(levels[untidy])
-    levels = levels.mask(levels.str.lower().isin([*MISSING, *map(fold, reading.missing_marks)]))
-    merged, distinct = pd.factorize(levels)
+    absent = levels.str.lower().isin([*MISSING, *map(fold, reading.missing_marks)])
+    merged, distinct = np.arange(len(levels)), pd.Index(levels)
+    if untidy.any() or absent.any():
+        merged, distinct = pd.factorize(levels.mask(absent))
     codes = np.append(merged, -1)[coded.indices.fill_null(-1).to_numpy()]
     return pd.Categorical.from_codes(codes, distinct, validate=False)
 
 
 def tidy_text(text: pd.Series) -> pd.Series:
     """Without stray spaces, left-over quotes, or the apostrophe that keeps a spreadsheet from running a formula."""
-    text = text.str.normalize("NFC").str.replace(r"[\s\pZ\x00]+", " ", regex=True).str.strip(" \ufeff\u200b")
-    return text.str.replace(r'^=?"([^"]*)"$', r"\1", regex=True).str.replace("^'([-=+@])", r"\1", regex=True)
+    spaces = (r"[\s\pZ\x00\x{feff}\x{200b}]+", " "), ("^ | $", "")
+    return rewrite(text, "NFC", *spaces, ('^=?" ?([^"]*?) ?"$', r"\1"), ("^'([-=+@])", r"\1"))
 
 
 def _flag(name: str, text: pd.Categorical) -> Column | None:
@@ -211,12 +217,14 @@ def _mostly_numbers(column: Column, text: pd.Categorical) -> bool:
 def _merge_case(text: pd.Categorical, keep_order: bool = False) -> pd.Categorical:
     """Levels that differ only in letter case take their most frequent spelling. Levels sort as people sort them."""
     levels = text.categories
+    if len(levels) > MANY and (levels.str.isupper().all() or levels.str.islower().all()):
+        return text
     group, folded = pd.factorize(levels.str.lower())
     if len(folded) < len(levels):
         counts = np.bincount(text.codes + np.int64(1), minlength=len(levels) + 1)[1:]
         spellings = pd.DataFrame({"group": group, "rarity": -counts, "level": levels})
         levels = pd.Index(spellings.sort_values(list(spellings)).drop_duplicates("group")["level"].array)
-    if not keep_order and len(levels) <= 5000:
+    if not keep_order and len(levels) <= MANY:
         order = pd.Index([re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded]).argsort()
         levels, group = levels[order], np.argsort(order)[group]
     return pd.Categorical.from_codes(np.append(group, -1)[text.codes], levels, validate=False)

@@ -73,18 +73,9 @@ def _without_codes(records: Records, column: Column) -> Column:
 
 
 def at_spans(timeline: Timeline, records: Records, column: Column) -> Any:
-    """The column's value on each span. An empty cell takes the patient's last value before it, never a later one."""
-    source = timeline.spans.source
-    empty = column.missing[source]
-    if empty.any():
-        order = timeline.order
-        known = ~column.missing[order] | firsts(records.patient[order])
-        donor = np.empty(len(order), np.int64)
-        donor[order] = order[np.maximum.accumulate(np.where(known, np.arange(len(order)), 0))]
-        carried = source[empty & ~column.missing[donor[source]]]
-        records.note(carried, f"'{column.name}' is empty on {{rows}} that took the patient's previous value.")
-        source = donor[source]
-    return column.values.take(source)
+    values, carried = timeline.carry_forward(column)
+    records.note(carried, f"'{column.name}' is empty on {{rows}} that took the patient's previous value.")
+    return values
 
 
 def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:

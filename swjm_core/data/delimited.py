@@ -2,8 +2,10 @@
 
 import codecs
 import csv
+import re
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,20 +14,20 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from swjm_core.data.grid import HEAD, RULE, TOTAL, Grid, find_header, trim
-from swjm_core.data.limits import require_shape, require_within
+from swjm_core.data.limits import LIMITS, require_shape, require_within
 from swjm_core.data.notes import listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, fold
 from swjm_core.errors import InputError
 
 NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
-BLOCK = 1 << 22
+BLOCK = 1 << 20
 MOST_RAGGED = 1000
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
     data = _utf8(data, reading.encoding)
-    lines = data[:BLOCK].splitlines(keepends=True)[: HEAD if reading.header_row else HEAD // 4]
+    lines = _first_lines(data, HEAD if reading.header_row else HEAD // 4)
     text = [line.decode(errors="replace") for line in lines]
     separator = reading.separator or _separator(text)
     head = [_split(line, separator) for line in text]
@@ -36,9 +38,9 @@ def read_delimited(data: bytes, reading: Reading) -> Grid:
     body = memoryview(data)[sum(map(len, lines[: above + reader.line_num])) :]
     require_within("columns", len(names))
     quoted = data.find(b'"', len(data) - len(body)) >= 0
-    if not quoted:
+    if not quoted and len(data) > min(LIMITS["rows"] * len(names), LIMITS["cells"]):
         require_shape(data.count(b"\n") - above - 1, len(names))
-    cells, ragged = _parse(body, len(names), separator, quoted)
+    cells, ragged = _parse(body, len(names), separator)
     require_shape(len(cells[0]), len(names))
     first = above + 2
     rows = np.delete(np.arange(len(cells[0]) + len(ragged)), [row.number - 1 for row in ragged]) + first
@@ -61,6 +63,10 @@ def _utf8(data: bytes, encoding: str | None) -> bytes:
             "Save it as CSV UTF-8 or xlsx, or name its encoding."
         )
     return (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(codecs.BOM_UTF8)
+
+
+def _first_lines(data: bytes, count: int) -> list[bytes]:
+    return [line[0] for line in islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", data[: 4 * BLOCK]), count)]
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -87,8 +93,11 @@ def _align(names: list[str], below: list[list[str]]) -> list[str]:
     return names[:-1] if widths == {len(names) - 1} and not names[-1].strip() else names
 
 
-def _parse(body: memoryview, width: int, separator: str, quoted: bool, threads: bool = True) -> tuple[list, list]:
-    """The cells as text, and the rows that have too few or too many. Only a single thread can number those."""
+def _parse(body: memoryview, width: int, separator: str, threads: bool = True) -> tuple[list, list]:
+    """The cells as text, and the rows that have too few or too many.
+
+    Threads stop at such a row, or at a line break in a cell. A single thread is slower, and copes with both.
+    """
     ragged: list[Any] = []
     names = [str(position) for position in range(width)]
     if not len(body):
@@ -101,10 +110,10 @@ def _parse(body: memoryview, width: int, separator: str, quoted: bool, threads: 
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(body),
-            arrow_csv.ReadOptions(column_names=names, use_threads=threads, block_size=BLOCK),
+            arrow_csv.ReadOptions(column_names=names, use_threads=threads, block_size=max(BLOCK, 1024 * width)),
             arrow_csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=quoted,
+                newlines_in_values=not threads,
                 ignore_empty_lines=False,
                 invalid_row_handler=None if threads else set_aside,
             ),
@@ -114,7 +123,7 @@ def _parse(body: memoryview, width: int, separator: str, quoted: bool, threads: 
         )
     except pa.ArrowInvalid:
         if threads:
-            return _parse(body, width, separator, quoted, threads=False)
+            return _parse(body, width, separator, threads=False)
         if len(ragged) < MOST_RAGGED:
             raise InputError("A quotation mark in the file is never closed. Find it, or save as xlsx.") from None
         return [pa.nulls(ragged[-1].number, pa.string())] * width, ragged

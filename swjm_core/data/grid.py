@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from swjm_core.arrays import Ints
 from swjm_core.data.notes import Note, counted
-from swjm_core.data.spelling import MISSING, YES_NO, fold
+from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, fold
 from swjm_core.errors import InputError
 
 HEAD = 200  # rows in which to look for the header
@@ -63,7 +63,7 @@ def trim(names: list[str], cells: list[Any], rows: Ints, above: int, skipped: Se
     def row(at: int) -> list[str]:
         return [fold(column[at].as_py() or "") for column in cells]
 
-    extra = [at for at in filled[-5:] if _is_footer(row(at))]
+    extra = [at for at in filled[-5:] if _is_footer(row(at), cells, at)]
     if len(filled) > 1 and _is_subheader(row(filled[0]), row(filled[1])):
         extra.append(filled[0])
     notes = [Note(f"Skipped {counted(above, 'row')} above the column names.", range(1, above + 1))] if above else []
@@ -87,15 +87,17 @@ def _empty_rows(cells: list[Any], count: int) -> Any:
     return empty
 
 
-def _is_footer(row: list[str]) -> bool:
-    first = next((cell for cell in row if cell), "")
-    total = TOTAL.fullmatch(first) and (first == row[0] or not row[0])
-    return bool(total or all(RULE.fullmatch(cell) for cell in row if cell))
+def _is_footer(row: list[str], cells: list[Any], at: int) -> bool:
+    """A rule, or a row that starts with a word like Total, unless that is one of its column's usual values."""
+    first = next((position for position, cell in enumerate(row) if cell), 0)
+    if TOTAL.fullmatch(row[first]):
+        return pc.sum(pc.equal(cells[first], cells[first][at])).as_py() == 1
+    return all(RULE.fullmatch(cell) for cell in row if cell)
 
 
 def _is_subheader(row: list[str], below: list[str]) -> bool:
     """Units or labels: words wherever the next row has numbers."""
     over_numbers = [cell for cell, under in zip(row, below, strict=True) if NUMERAL.fullmatch(under)]
-    worded = [cell for cell in over_numbers if cell not in MISSING and cell not in YES_NO]
+    worded = [cell for cell in over_numbers if cell not in (*MISSING, *MISSING_NUMBER, *YES_NO)]
     enough = len(worded) >= (1 if row[0] in MISSING else 2)
     return enough and not any(re.match(r"[-+<>(]?[.,]?\d", cell) for cell in over_numbers)

@@ -19,8 +19,7 @@ class Note(str):
 
     def __new__(cls, text: str, rows: Any = (), review: bool = False) -> "Note":
         note = super().__new__(cls, text)
-        ordered = np.sort(np.asarray(rows, dtype=np.int64))
-        note.rows, note.review = ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0], review
+        note.rows, note.review = distinct(np.asarray(rows, dtype=np.int64)), review
         return note
 
 
@@ -47,6 +46,12 @@ class Flow:
         excluded = [(f"Excluded: {reason}", count) for reason, count in self.excluded]
         steps = [("In the file", self.in_file), *excluded, ("Analysed", self.analysed)]
         return pd.DataFrame(steps, columns=["step", "patients"])
+
+
+def distinct(numbers: Ints) -> Ints:
+    """Sorted and without repeats, quickly if they are nearly so already."""
+    ordered = numbers if (numbers[1:] >= numbers[:-1]).all() else np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def counted(count: Any, noun: str) -> str:

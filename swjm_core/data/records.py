@@ -11,7 +11,7 @@ from swjm_core.data.cells import EXACT, as_numbers, type_column
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import from_numbers
 from swjm_core.data.layouts import Outcome, column_of
-from swjm_core.data.notes import Note, Question, counted, listed
+from swjm_core.data.notes import Note, Question, counted, distinct, listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import YES_NO, fold
 from swjm_core.data.table import Table
@@ -47,8 +47,8 @@ class Records:
         """Leave a note if any row is concerned. `text` may hold {rows}, {patients} and {stays}, for their counts."""
         at = _positions(at)
         if len(at):
-            rows = Note("", self.table.rows[at]).rows
-            patients = len(pd.unique(self.patient[at]))
+            rows = distinct(self.table.rows[at])
+            patients = len(distinct(self.patient[at])) if "{patients}" in text else 0
             for noun, count in (("row", len(rows)), ("stay", len(rows)), ("patient", patients)):
                 text = text.replace(f"{{{noun}s}}", counted(count, noun))
             self.notes.append(Note(text, rows, review))
@@ -56,7 +56,7 @@ class Records:
     def exclude(self, at: Ints, reason: str) -> None:
         """Record why the patients of these rows are not analysed."""
         if len(at):
-            self.excluded[reason] = np.union1d(self.excluded.get(reason, at[:0]), self.patient[at])
+            self.excluded[reason] = distinct(self.patient[at])
             self.note(at, f"Excluded {{patients}}: {reason}.")
 
     def problem(self, at: Any, what: Callable[[int], str], repair: str) -> None:
@@ -158,7 +158,7 @@ class Records:
 
 
 def _positions(at: Any) -> Any:
-    return np.flatnonzero(at) if at.dtype == bool else np.sort(at)
+    return np.flatnonzero(at) if at.dtype == bool else distinct(at)
 
 
 def identify(column: Column) -> tuple[Ints, pd.Index]:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +30,7 @@ OUTCOME = re.compile(
 def screen(timeline: Timeline) -> dict[str, str]:
     """The reason for each candidate that should start switched off."""
     spans = timeline.spans
-    off = {name: why for name, column in timeline.candidates.items() if (why := _on_its_own(column, spans))}
+    off = {name: why for name, column in timeline.candidates.items() if (why := _on_its_own(column, timeline))}
     columns = [column for name, column in timeline.candidates.items() if name not in off]
     if columns and len(spans.source) >= ENOUGH:
         off |= dict(_by_comparison(columns, spans))
@@ -43,13 +45,15 @@ def switched_off_notes(off: dict[str, str]) -> list[Note]:
     return [Note(f"Column '{name}' is switched off: it {reason}.") for name, reason in off.items()]
 
 
-def _on_its_own(column: Column, spans: Spans) -> str:
-    said, patients = words(column.name), int(firsts(spans.patient).sum()) if column.kind == CATEGORY else 0
+def _on_its_own(column: Column, timeline: Timeline) -> str:
+    spans = timeline.spans
+    said, patients = words(column.name), len(timeline.records.ids)
     if column.kind == DATE:
         return "holds dates"
     glance = _numbers(column, spans.source[:GLANCE])
     if not np.fmin.reduce(glance) < np.fmax.reduce(glance):
-        values = _numbers(column, spans.source)
+        values = timeline.carry_forward(column)[0]
+        values = np.where(values.codes < 0, np.nan, values.codes) if column.kind == CATEGORY else values
         if np.isnan(values).all():
             return "is empty"
         if np.nanmin(values) == np.nanmax(values) and not (column.kind == CATEGORY and np.isnan(values).any()):
@@ -128,37 +132,44 @@ def _standard(rows: list[Floats]) -> Floats:
 
 
 def _by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, str]]:
-    giveaways = _giveaways(spans)
-    reasons, targets = list(giveaways), list(giveaways.values())
-    glances = [_numbers(column, spans.source[:GLANCE]) for column in columns]
-    standard = _standard([*(target[:GLANCE] for target in targets), *glances])
-    alike = np.abs(standard[len(targets) :] @ standard.T) > 0.999
-    flags = {reason: target for reason, target in giveaways.items() if target.dtype == bool}
+    """Suspects are found among the first patients, and only they are checked against everyone."""
+    head = spans.take(slice(np.searchsorted(spans.patient, spans.patient[:GLANCE][-1], side="right")))
+    early, whole = _giveaways(head), cache(lambda: _giveaways(spans))
+    glances, reasons = [_numbers(column, head.source) for column in columns], list(early)
+    standard = _standard([*early.values(), *glances])
+    alike = np.abs(standard[len(early) :] @ standard.T) > 0.999
+    flags = [reason for reason, target in early.items() if target.dtype == bool]
+
+    def likeness(column: Column, other: Floats) -> float:
+        pair = _standard([_numbers(column, spans.source), other])
+        return abs(pair[0] @ pair[1])
+
+    def findings(at: int, column: Column) -> Iterator[str]:
+        for reason in (reasons[other] for other in np.flatnonzero(alike[at, : len(early)])):
+            if likeness(column, whole()[reason]) > 0.999:
+                yield reason
+        for twin in (columns[other] for other in np.flatnonzero(alike[at, len(early) :][:at])):
+            if likeness(column, _numbers(twin, spans.source)) > 1 - 1e-7:
+                yield f"duplicates '{twin.name}'"
+        for reason in _told(glances[at], {reason: early[reason] for reason in flags}):
+            yield from _told(_numbers(column, spans.source), {reason: whole()[reason]})
+
     for at, column in enumerate(columns):
-        for other in np.flatnonzero(alike[at, : len(targets) + at]):
-            twin = columns[other - len(targets)] if other >= len(targets) else None
-            against = _numbers(twin, spans.source) if twin else targets[other]
-            pair = _standard([_numbers(column, spans.source), against])
-            if abs(pair[0] @ pair[1]) > (1 - 1e-7 if twin else 0.999):
-                yield column.name, f"duplicates '{twin.name}'" if twin else reasons[other]
-                break
-        else:
-            for reason in (reason for reason, flag in flags.items() if _tells(glances[at], flag[:GLANCE])):
-                if _tells(_numbers(column, spans.source), flags[reason]):
-                    yield column.name, reason
-                    break
+        if reason := next(findings(at, column), None):
+            yield column.name, reason
 
 
-def _tells(values: Floats, outcome: np.ndarray) -> bool:
-    """Whether a few codes, or merely having a value, give the outcome away."""
-    if min(outcome.sum(), (~outcome).sum()) < 5:
-        return False
+def _told(values: Floats, outcomes: dict[str, Any]) -> Iterator[str]:
+    """The outcomes that a few codes, or merely having a value, give away."""
     present = ~np.isnan(values)
-    if present.sum() >= 20 and outcome.mean() < 0.75 and outcome[present].all():
-        return True
-    if not present.all() and ((present == outcome).all() or (present != outcome).all()):
-        return True
-    if len(set(values[:40][present[:40]])) > 8:
-        return False
-    yes, no = (set(pd.unique(np.nan_to_num(values[side], nan=np.inf))) for side in (outcome, ~outcome))
-    return len(yes | no) <= 8 and not yes & no
+    known = np.count_nonzero(present)
+    codes, distinct = pd.factorize(values, use_na_sentinel=False) if len(set(values[present][:40])) <= 8 else (0, ())
+    for reason, outcome in outcomes.items():
+        events, both = np.count_nonzero(outcome), np.count_nonzero(outcome & present)
+        if min(events, len(values) - events) < 5:
+            continue
+        by_presence = (both == known >= 20 and events < 0.75 * len(values)) or (
+            not both and events + known == len(values)
+        )
+        if by_presence or (1 < len(distinct) <= 8 and not (np.bincount(codes, outcome) % np.bincount(codes)).any()):
+            yield reason

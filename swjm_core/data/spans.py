@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import Column
@@ -48,6 +49,19 @@ class Timeline:
     dated: bool = False  # times were worked out from dates
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
 
+    def carry_forward(self, column: Column) -> tuple[Any, Ints]:
+        """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
+        order, values, patient = self.order, column.values, self.records.patient
+        if not column.missing.any():
+            return values.take(self.spans.source), order[:0]
+        gaps = np.flatnonzero(column.missing[order])
+        known_before = gaps - np.arange(len(gaps))
+        rows, donors = order[gaps], order[np.maximum.accumulate(np.where(firsts(known_before), gaps, 0)) - 1]
+        carried = (patient[donors] == patient[rows]) & (known_before > 0)
+        values = values.copy()
+        values[rows[carried]] = values[donors[carried]]
+        return values.take(self.spans.source), rows[carried]
+
 
 def firsts(groups: Any) -> Flags:
     """Where each run of equal values begins."""
@@ -60,6 +74,8 @@ def lasts(groups: Any) -> Flags:
 
 def snap(*times: Floats) -> list[Floats]:
     """Make times equal that differ only by rounding noise, as 0.1 + 0.2 does from 0.3."""
+    if all((part == np.rint(part)).all() for part in times):
+        return list(times)
     distinct = np.sort(np.concatenate([[0.0], *times]))
     distinct = distinct[firsts(distinct)]
     apart = np.diff(distinct, prepend=-np.inf) > NOISE * distinct[-1]
@@ -120,7 +136,9 @@ def settle(records: Records, spans: Spans) -> Spans:
     if (spans.stop == spans.start).any():
         before = spans
         spans = _settle_ties(records, spans)
-        records.exclude(before.source[~np.isin(before.patient, spans.patient)], NO_FOLLOW_UP)
+        records.exclude(
+            before.source[np.bincount(spans.patient, minlength=len(records.ids))[before.patient] == 0], NO_FOLLOW_UP
+        )
     first = firsts(spans.patient)
     records.note(
         spans.source[first & (spans.start > 0)],
@@ -145,7 +163,7 @@ def _settle_ties(records: Records, spans: Spans) -> Spans:
     turn = np.arange(len(group)) - np.flatnonzero(lead)[group] + ~based[group]  # 0 for the row with a length
     moved, keep = instant & (turn <= extra[group]), turn <= extra[group]
 
-    times = np.unique(np.concatenate([[0.0], spans.start, spans.stop]))
+    times = np.sort(pd.unique(np.concatenate([[0.0], spans.start, spans.stop])))
     step = np.diff(times).min() if len(times) > 1 else 1.0
     stop = spans.stop + step * turn / (extra[group] + 1)
     records.note(

@@ -56,7 +56,17 @@ def words(name: str) -> str:
 
 
 def matches(cells: pd.Series, pattern: str) -> Flags:
-    return cells.str.fullmatch(pattern).to_numpy(dtype=bool, na_value=False)
+    """Which cells match in full. Patterns are Arrow's, in which a digit is an ASCII one."""
+    found = pc.match_substring_regex(pa.array(cells), f"^(?s:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def rewrite(cells: pd.Series, form: str, *changes: tuple[str, str]) -> pd.Series:
+    """The cells in a Unicode normal form, after each (pattern, replacement) in turn."""
+    text = pa.array(cells.str.normalize(form))
+    for pattern, replacement in changes:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return pd.Series(text, dtype="str").set_axis(cells.index)
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
@@ -91,17 +101,17 @@ def _written_with(cells: pd.Series, mark: str) -> Flags:
 
 def _undress(cells: pd.Series) -> tuple[pd.Series, Flags, str]:
     """Take off limit signs, spaces between thousands, accountants' minus signs, and a unit that all cells share."""
-    cells = pd.Series(pc.utf8_normalize(pa.array(cells), "NFKC"), dtype="str").set_axis(cells.index)
     limit = matches(cells, "[<>≤≥].*")
-    for old, new in [
+    cells = rewrite(
+        cells,
+        "NFKC",
         ("^[<>≤≥]=? ?", ""),
         ("^[−–]", "-"),
         (r"(\d)[ '’](\d{3})", r"\1\2"),
         (r"(\d{4})[ '’](\d{3})", r"\1\2"),
         (r"^\(([\d.,]+)\)$", r"-\1"),
         (r"^([\d.,]+)-$", r"-\1"),
-    ]:
-        cells = cells.str.replace(old, new, regex=True)
+    )
     parts = pc.extract_regex(pa.array(cells), UNIT)
     number, unit = (pd.Series(part, dtype="str").set_axis(cells.index) for part in parts.flatten())
     units = set(unit[matches(number, r"[-+]?[\d.,]+")].str.strip().str.lower().unique()) - {""}

@@ -9,7 +9,6 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from swjm_core.arrays import Ints
 from swjm_core.data.cells import as_numbers, tidy_text, type_column
@@ -136,8 +135,10 @@ def _type_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Column], list
 
 def _file_mark(grid: Grid) -> str | None:
     glances = [cells[:100].to_pylist() for cells in grid.cells if not isinstance(cells, pd.Series)]
-    cells = pd.Series(pa.array([cell for glance in glances for cell in glance], pa.string()), dtype="str")
-    return decimal_mark(cells.str.strip()) if glances else None
+    cells = [cell.strip() for glance in glances for cell in glance if cell]
+    if grid.decimal and not any("," in cell for cell in cells):
+        return None
+    return decimal_mark(pd.Series(cells, dtype="str"))
 
 
 def _unique_names(written: list[str]) -> tuple[list[str], list[Note]]:

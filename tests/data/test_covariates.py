@@ -113,3 +113,9 @@ def test_names_switch_off_outcomes_and_ids_but_not_history(clean):
 def test_wrong_choices_are_named(options, message, clean):
     with pytest.raises(sw.InputError, match=message):
         sw.load_cohort(clean, **options)
+
+
+def test_covariates_given_only_on_a_row_at_time_0_are_used():
+    table = b"id,t,s,age,sex\nA,0,0,70,F\nA,5,1,,\nA,9,0,,\nB,0,0,60,M\nB,4,2,,"
+    cohort = sw.load_cohort(table, sw.Events("id", "t", ("s", 1), ("s", 2)))
+    assert cohort.covariates.to_numpy().tolist() == [[70, "F"], [70, "F"], [60, "M"]]

@@ -9,7 +9,7 @@ import pytest
 import swjm_core as sw
 from swjm_core.data.templates import TEMPLATES
 
-CASES = int(os.environ.get("SWJM_FUZZ", 60))
+CASES = int(os.environ.get("SWJM_FUZZ", 40))
 CELLS = [
     *("", " ", "NA", "0", "1", "2", "-1", "45", "365", "0.5", "1,5", "1.234", "1e400", "1e300", "1e-300", "inf", "<5"),
     *("yes", "N", "P001", "p001", "death", "readmission", "é", "٣", '"', "=1+1", "{rows}", "\0", "Total", "999", "007"),

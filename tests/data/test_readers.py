@@ -157,3 +157,12 @@ def test_the_callers_frame_is_not_changed_or_shared(clean, clean_table):
     pd.testing.assert_frame_equal(clean, clean_table)
     clean.loc[0, "score"] = 99.0
     assert cohort.covariates["score"][0] == clean_table["score"][0]
+
+
+def test_a_last_row_is_kept_where_total_is_a_level():
+    assert len(sw.read_table(b"replacement,id\nTotal,A\nPartial,B\nTotal,C")) == 3
+
+
+def test_line_breaks_in_cells_are_read_across_blocks():
+    table = sw.read_table(b"id,x,remark\n" + b'1,2,"%s\nmore\nstill more"\n' % (b"a" * 500) * 5000)
+    assert (len(table), table.rows[-1], len(table["remark"].values.categories)) == (5000, 5001, 1)
