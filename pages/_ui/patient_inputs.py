@@ -44,21 +44,23 @@ def as_text(variable: Variable, value: Any) -> str:
 
 
 def _input(variable: Variable, start: Any, key: str) -> Any:
+    """A widget can be emptied only if its own default is None, so the first value goes in through session state."""
     label, known = escape(variable.name), not pd.isna(start)
     shared: dict[str, Any] = {"key": key, "persist_state": "session", "placeholder": "Unknown"}
     if isinstance(variable, Numeric) and not variable.is_flag:
-        return _number(variable, label, float(start) if known else None, shared)
+        st.session_state.setdefault(key, float(start) if known else None)
+        return _number(variable, label, shared)
     options: list[Any] = list(variable.levels if isinstance(variable, Categorical) else FLAG)
     start = str(start) if isinstance(variable, Categorical) else start
-    index = options.index(start) if known and start in options else None
+    st.session_state.setdefault(key, options[options.index(start)] if known and start in options else None)
     meaning = None if isinstance(variable, Categorical) else "In a column of 0 and 1, yes is 1."
-    return st.selectbox(label, options, index, lambda value: as_text(variable, value), help=meaning, **shared)
+    return st.selectbox(label, options, None, lambda value: as_text(variable, value), help=meaning, **shared)
 
 
-def _number(variable: Numeric, label: str, start: float | None, shared: dict[str, Any]) -> float | None:
+def _number(variable: Numeric, label: str, shared: dict[str, Any]) -> float | None:
     step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
     span = f"{number_text(variable.low, 6)} to {number_text(variable.high, 6)}"
-    value = st.number_input(label, value=start, step=step, format="%g", help=f"In the cohort: {span}.", **shared)
+    value = st.number_input(label, value=None, step=step, format="%.6g", help=f"In the cohort: {span}.", **shared)
     if value is not None and not variable.low <= value <= variable.high:
         st.caption(f":orange[:material/warning: Outside the cohort's range, {span}.]")
     return value

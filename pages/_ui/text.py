@@ -6,7 +6,8 @@ from swjm_core.data.notes import counted as count
 
 __all__ = ["count", "escape"]
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Only what can mean something is escaped, because screen readers get a label with its backslashes.
+_MARKUP = re.compile(r"[\\`*_\[\]<>~$&|#:]|^[-+=]|(?<=\d)[.)](?=\s|$)")
 # Streamlit also rewrites text after Markdown has parsed it: arrows and dashes, :emoji:, icons and bare links.
 # A word joiner, which is invisible, breaks those patterns.
 _REWRITTEN = re.compile(r"(?<=[-<>~])(?=[-=>])|(?<=:)(?=\S)|(?<=\bwww)(?=\.)|(?=@)", re.IGNORECASE)
@@ -15,4 +16,4 @@ _REWRITTEN = re.compile(r"(?<=[-<>~])(?=[-=>])|(?<=:)(?=\S)|(?<=\bwww)(?=\.)|(?=
 def escape(text: object) -> str:
     """For labels, alerts, captions, metrics, tabs and radio options. Tables and select boxes need no escaping."""
     one_line = " ".join(str(text).split())
-    return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub("\u2060", one_line))
+    return _MARKUP.sub(r"\\\g<0>", _REWRITTEN.sub("\u2060", one_line))

@@ -76,7 +76,7 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
 def role_map(table: pd.DataFrame, ratio_name: str) -> Chart:
     """The ratio for readmission against that for death. A variable kept for one outcome alone lies on its axis."""
     points = table[["label", "role"]].reset_index(drop=True)
-    points["name"] = np.where(table["variable"].duplicated(keep=False), table.index, table["variable"])
+    points["name"] = table.index.to_numpy()
     axes = {}
     for outcome in OUTCOMES:
         points[outcome] = table[f"{outcome}_ratio"].where(table[f"{outcome}_kept"].astype(bool), 1).fillna(1).to_numpy()

@@ -42,6 +42,10 @@ def test_users_text_stays_text_and_with_its_owner(visit, tmp_path, awkward_frame
     with dashboard.page.expect_download() as download:
         dashboard.press("Variables (CSV)")
     assert "'=1+1" in download.value.path().read_text(encoding="utf-8-sig")
+    table = dashboard.main.get_by_test_id("stDataFrame").first
+    table.hover()
+    assert table.get_by_role("button", name="Search").is_visible()
+    assert not table.get_by_role("button", name="Download").is_visible()
     prose, forest = dashboard.written("stMarkdownContainer"), dashboard.written("stVegaLiteChart")
     dashboard.go("Patient").assert_charts_drew(4)
     for name in awkward_names:

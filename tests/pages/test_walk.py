@@ -119,6 +119,8 @@ def test_the_patients_risks_are_the_models_and_follow_each_change(fitted, sample
     named(app.number_input, "Age").set_value(120).run()
     assert shown() == predicted(patient.assign(**{"Age (years)": 120})) != before
     assert any("Outside the cohort's range" in caption.value for caption in app.caption)
+    named(app.selectbox, "NYHA").set_value(None).run()
+    assert "NYHA class" in app.info[0].value
     named(app.button, "Undo").click().run()
     assert shown() == before
 
