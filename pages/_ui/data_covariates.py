@@ -66,8 +66,10 @@ def _table(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis)
                 _declare(draft, column, edits["Type"])
 
     config = {
-        "Type": st.column_config.SelectboxColumn(options=[NUMBER, CATEGORY, DATE], required=True),
-        "Empty": st.column_config.NumberColumn(format="%.0f%%"),
+        "Type": st.column_config.SelectboxColumn(options=[NUMBER, CATEGORY, DATE], required=True, width=90),
+        "Empty": st.column_config.NumberColumn(format="%.0f%%", width=60),
+        "Use": st.column_config.CheckboxColumn(width=60),
+        "Why it starts off": st.column_config.TextColumn(width=380),
         "Values": st.column_config.TextColumn(width=190),
     }
     fixed = [name for name in table if name not in ("Use", "Type")]

@@ -133,7 +133,7 @@ class Draft:
         if self.patients or options.patients_sheet:
             file = self.patients or self.file
             inputs = (main, file, options.patients_sheet)
-            second = stages.patients = self.once("patients", inputs, lambda: load.read_patients(file[1], main, options))
+            second = stages.patients = self.once("patients", inputs, lambda: load.read_patients(file.contents, options))
             key = self.parts.get("id") or propose_id(main)
             joining = (main, second, key, options.patients_id)
             stages.proposal = self._proposal(main)

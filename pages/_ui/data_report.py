@@ -101,7 +101,8 @@ def _rows(table: Table, rows: Any) -> None:
 
 
 def preview(table: Table) -> None:
-    st.caption(f"The file as it was read: {count(len(table), 'row')}, of which the first are shown.")
+    shown = f", of which the first {PREVIEW_ROWS} are shown" * (len(table) > PREVIEW_ROWS)
+    st.caption(f"The file as it was read: {count(len(table), 'row')}{shown}.")
     _rows(table, table.rows)
 
 

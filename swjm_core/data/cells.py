@@ -15,7 +15,18 @@ from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import parse_dates
 from swjm_core.data.notes import Question, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, fold, label, matches, parse_numbers, rewrite, words
+from swjm_core.data.spelling import (
+    EITHER,
+    MISSING,
+    MISSING_NUMBER,
+    YES_NO,
+    fold,
+    label,
+    matches,
+    parse_numbers,
+    rewrite,
+    words,
+)
 
 EXACT = 2.0**53  # larger whole numbers lose digits as floats
 FEW = 10  # so few distinct numbers may be the levels of a category
@@ -79,6 +90,10 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     if not len(levels) or matches(glance, r"[^\pL]*\p{Nd}.*").any() or _blank(glance).all():
         numbers = _numbers(name, text, reading.decimal)
         if _mostly_numbers(numbers, text):
+            grouped = np.append(matches(levels, EITHER), False)[text.codes] & (np.abs(numbers.values) >= 1000)
+            if grouped.any():
+                at = int(grouped.argmax())
+                return replace(numbers, remark=f"has thousands marks: {text[at]} was read as {numbers.values[at]:g}")
             return numbers
         if numbers.odd is not None and _share(numbers) >= 0.5 and not (numbers.odd | numbers.missing).all():
             remark = f"mixes numbers and text, so it is a category with the levels {listed(sorted(levels))}"

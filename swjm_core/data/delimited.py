@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from swjm_core.data.grid import HEAD, RULE, TOTAL, Grid, find_header, trim
 from swjm_core.data.limits import LIMITS, require_shape, require_within
-from swjm_core.data.notes import listed
+from swjm_core.data.notes import counted, listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, fold
 from swjm_core.errors import InputError
@@ -144,7 +144,7 @@ def _remarks(ragged: list[Any], first: int, last: int, separator: str) -> list[i
     if damaged:
         (number, row), others = damaged[0], [number for number, _ in damaged[1:]]
         raise InputError(
-            f"Row {number} has {row.actual_columns} cells, but the header has {row.expected_columns}. "
+            f"Row {number} has {counted(row.actual_columns, 'cell')}, but the header has {row.expected_columns}. "
             + (f"Other uneven rows: {listed(others, quote='')}. " if others else "")
             + "Look for a missing cell, an unclosed quotation mark, or a separator inside text that has no quotes."
         )

@@ -68,16 +68,15 @@ def read_tables(source: Source, patients: Source | None, id_column: str | None, 
     table = read_table(source, **options.reading())
     if patients is None and options.patients_sheet is None:
         return table
-    second = read_patients(source if patients is None else patients, table, options)
+    second = read_patients(source if patients is None else patients, options)
     return joined(table, id_column, second, options)
 
 
-def read_patients(source: Source, table: Table, options: Options) -> Table:
-    """The patient table, with dates in the order that the main table proves."""
-    orders = {column.day_first for column in table.columns.values()} - {None}
-    day_first = orders.pop() if options.day_first is None and len(orders) == 1 else options.day_first
-    own = {"sheet": options.patients_sheet, "header_row": None, "separator": None, "day_first": day_first}
-    return read_table(source, **options.reading() | own)
+def read_patients(source: Source, options: Options) -> Table:
+    """The patient table. Only its own cells, or the user, settle how it is read."""
+    return read_table(
+        source, **options.reading() | {"sheet": options.patients_sheet, "header_row": None, "separator": None}
+    )
 
 
 def joined(table: Table, id_column: str | None, patients: Table, options: Options) -> Table:
@@ -126,9 +125,7 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         values[name] = rules.fill(records, spans, name, values[name])
         if isinstance(values[name], pd.Categorical):
             values[name], pooled[name] = rules.pool(records, spans, name, values[name], options)
-    terms = sum(len(cells.categories) - 1 if name in pooled else 1 for name, cells in values.items())
-    require_within("terms", terms, "The model")
-    require_within("cells", terms * len(spans.stop), "With its categories expanded, the table")
+    _check_terms(values, len(spans.stop))
     spans, first_event_only = _first_event_rule(records, spans, timeline.first_event_only or options.first_event_only)
     first = firsts(spans.patient)
     return Cohort(
@@ -157,6 +154,16 @@ def _chosen(timeline: Timeline, records: Records, covariates: Any, options: Opti
     off = screen(timeline)
     records.notes += switched_off_notes(off)
     return [column for name, column in timeline.candidates.items() if name not in off]
+
+
+def _check_terms(values: dict[str, Any], rows: int) -> None:
+    levels = {name: cells.categories for name, cells in values.items() if isinstance(cells, pd.Categorical)}
+    terms = len(values) + sum(len(own) - 2 for own in levels.values())
+    require_within("terms", terms, "The model")
+    require_within("cells", terms * rows, "With its categories expanded, the table")
+    for name, own in levels.items():
+        if clash := next((term for level in own if (term := f"{name}={level}") in values), None):
+            raise InputError(f"Column '{clash}' has the name of a level of '{name}'. Rename it, or switch one off.")
 
 
 def _complete_patients(records: Records, spans: Spans, values: dict[str, Any]) -> tuple[Spans, dict[str, Any]]:

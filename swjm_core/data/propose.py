@@ -174,8 +174,8 @@ def _fill_codes(table: Table, proposal: Proposal) -> None:
     """Outcomes that have no yes/no column may be codes in one column. Words are understood; numbers are asked."""
     for part in [part for part in CODE_WORDS if part not in proposal.parts]:
         taken = [value for value in proposal.parts.values() if isinstance(value, str)]
-        few = (_best(table, name, lambda c: len(c.labels.categories) <= 12, taken) for name in (part, "status"))
-        if (column := next(filter(None, few), None)) is None:
+        own = _best(table, part, lambda column: len(column.labels.categories) <= 3, taken)
+        if not (column := own or _best(table, "status", lambda column: len(column.labels.categories) <= 12, taken)):
             continue
         levels = list(column.labels.categories)
         known = all(re.fullmatch("|".join([*CODE_WORDS.values(), NEITHER]), fold(level)) for level in levels)

@@ -67,6 +67,8 @@ def _on_its_own(column: Column, timeline: Timeline) -> str:
         levels = len(column.values.categories)
         crowded = levels > MOST_LEVELS or levels > max(10, patients / 2)
         return f"has {levels:,} different values, like an identifier or free text" if crowded else ""
+    if re.search(r"(date|\bdt)\b", said) and np.fmin.reduce(glance) >= 10_000:
+        return "looks like dates saved as numbers"
     if _counts_rows(glance, spans.patient[:GLANCE]):
         return COUNTER
     if levels >= ENOUGH and (glance % 1 == 0).all():

@@ -34,3 +34,12 @@ def test_awkward_names_stay_text_and_the_downloads_repeat_the_cohort(dashboard, 
 
     dashboard.choose("Save or open analysis settings")
     assert sw.load_analysis(download(dashboard, "Save the settings")).covariates == (*AWKWARD, "level")
+
+
+def test_a_covariate_can_be_switched_off_and_on_again(dashboard):
+    dashboard.load_sample().choose("Covariates and cleaning")
+    editor = dashboard.page.locator('[data-testid="stDataFrame"]:visible').first
+    for expected in ("29", "30"):
+        editor.click(position={"x": 32, "y": 52})  # the first row's box
+        dashboard.settle()
+        assert dashboard.page.get_by_test_id("stMetricValue").nth(3).inner_text() == expected

@@ -93,9 +93,17 @@ def test_leaks_and_identifiers_start_off_whatever_their_name(reason, clean, asse
 
 
 def test_names_switch_off_outcomes_and_ids_but_not_history(clean):
-    names = ["hadm_id", "Readmitted30d", "prior_readmissions", "family history of death", "lipid", "age in days"]
+    names = [
+        "hadm_id",
+        "Readmitted30d",
+        "VisitDate",
+        "prior_readmissions",
+        "family history of death",
+        "lipid",
+        "age in days",
+    ]
     clean[names] = np.random.default_rng(0).integers(15_000, 30_000, (len(clean), len(names)))
-    assert list(sw.load_cohort(clean).covariates)[4:] == names[2:]
+    assert list(sw.load_cohort(clean).covariates)[4:] == names[3:]
     assert list(sw.load_cohort(clean, covariates=["HADM_ID"]).covariates) == ["hadm_id"]
 
 
@@ -119,3 +127,8 @@ def test_covariates_given_only_on_a_row_at_time_0_are_used():
     table = b"id,t,s,age,sex\nA,0,0,70,F\nA,5,1,,\nA,9,0,,\nB,0,0,60,M\nB,4,2,,"
     cohort = sw.load_cohort(table, sw.Events("id", "t", ("s", 1), ("s", 2)))
     assert cohort.covariates.to_numpy().tolist() == [[70, "F"], [70, "F"], [60, "M"]]
+
+
+def test_two_terms_never_share_a_name(clean):
+    with pytest.raises(sw.InputError, match="'ward=West' has the name of a level"):
+        sw.load_cohort(clean.rename(columns={"cost": "ward=West"}))

@@ -19,6 +19,7 @@ WRITERS = {
     "sav": lambda frame, path: pyreadstat.write_sav(frame, path),
     "dta": lambda frame, path: frame.to_stata(path, write_index=False, version=118),
     "old.dta": lambda frame, path: frame.to_stata(path, write_index=False),
+    "sas7bdat": lambda frame, path: pyreadstat.write_sas7bdat(frame, path),
     "xpt": lambda frame, path: pyreadstat.write_xport(frame, path),
     "rds": lambda frame, path: rdata.write_rds(path, frame.astype({"id": object, "ward": object})),
     "rda": lambda frame, path: rdata.write_rda(path, {"d": frame.astype({"id": object, "ward": object})}),

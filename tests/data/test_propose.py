@@ -4,6 +4,7 @@ import pytest
 
 import swjm_core as sw
 from swjm_core.data.propose import propose
+from swjm_core.data.samples import SAMPLES
 from swjm_core.data.templates import TEMPLATES
 
 
@@ -50,3 +51,8 @@ def test_a_status_is_death_only_in_the_convention(change, clean):
 def test_unknown_names_are_asked_for(clean):
     with pytest.raises(sw.InputError, match="no column is plainly the patient id"):
         sw.load_cohort(clean.set_axis(list("abcdefghk"), axis=1))
+
+
+def test_a_count_of_recurrences_is_not_taken_for_the_outcome():
+    parts = propose(sw.read_table(SAMPLES["bladder1"].path)).parts
+    assert parts["readmission"] == parts["death"] == ("status", ())
