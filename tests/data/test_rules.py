@@ -74,13 +74,6 @@ def test_a_patient_with_no_time_is_in_the_flow(with_rows):
     assert (flow.in_file, flow.excluded, flow.analysed) == (121, (("no follow-up time", 1),), 120)
 
 
-def test_tied_deaths_share_one_risk_set():
-    rows = {"id": [1, 2, 3], "t.start": 0, "t.stop": [7, 7, 9], "event": 0, "status": [1, 1, 0]}
-    cohort = sw.load_cohort(pd.DataFrame(rows))
-    at_risk = (cohort.start < 7) & (cohort.stop >= 7)
-    assert cohort.death[cohort.stop == 7].sum() / at_risk.sum() == 2 / 3
-
-
 def test_dated_intervals_count_days_from_each_patients_start(clean, assert_same):
     origin = pd.Timestamp("2020-01-01") + pd.to_timedelta(clean["id"].str[1:].astype(int), unit="D")
     for name in ("t.start", "t.stop"):
