@@ -22,16 +22,15 @@ STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One u
 def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
     require_choice("The step", per, STEPS)
-    table, estimate = fit.summary().copy(), fit.estimate
-    steps = [
-        _step(fit.cohort.encoding[variable], term, estimate.scale[term], per)
-        for term, variable in table["variable"].items()
-    ]
-    table.insert(1, "contrast", pd.array([contrast for _, contrast in steps], dtype="str"))
-    table.insert(2, "step", np.array([size for size, _ in steps], dtype=float))
-    ratios = [f"{outcome}_{part}" for outcome in OUTCOMES for part in ("penalized", "ratio", "low", "high")]
-    with np.errstate(over="ignore"):
-        table[ratios] = table[ratios].astype(float).pow(table["step"], axis=0)
+    encoding, scale = fit.cohort.encoding, fit.estimate.scale
+    steps = pd.DataFrame(
+        [_step(variable, term, scale[term], per) for variable in encoding.variables for term in variable.terms],
+        encoding.terms,
+        ["step", "contrast"],
+    )
+    table = fit.summary(steps["step"]).copy()
+    for name in steps:
+        table.insert(1, name, steps.loc[table.index, name])
     table["label"] = [
         f"{name}, {contrast}" for name, contrast in zip(table["variable"], table["contrast"], strict=True)
     ]

@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
+import swjm_core as sw
 from swjm_core.data.export import to_xlsx
 from swjm_core.display.effects import effects, round_step
 from swjm_core.display.horizons import horizons, usual_horizon
@@ -19,6 +20,12 @@ def test_a_ratio_is_that_between_two_patients_one_step_apart(sample_fit, per):
     younger, older = sample_fit.predict(pair.reset_index(drop=True), [30]).ratios["death"]
     assert row["death_ratio"] == pytest.approx(older / younger)
     assert row["death_low"] < row["death_ratio"] < row["death_high"]
+
+
+def test_tiny_units_give_the_same_ratios(awkward_frame):
+    frames = awkward_frame, awkward_frame.assign(**{"age.group": awkward_frame["age.group"] * 1e-6})
+    usual, tiny = (effects(sw.cv_stagewise(sw.load_cohort(frame))).loc["age.group"] for frame in frames)
+    assert tiny["readmission_high"] == pytest.approx(usual["readmission_high"])
 
 
 def test_each_kind_of_variable_has_its_own_contrast(sample_fit):
