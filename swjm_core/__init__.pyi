@@ -20,6 +20,8 @@ from .monitor import Monitor as Monitor
 from .prediction.estimate import Estimate as Estimate
 from .prediction.estimate import Risks as Risks
 from .prediction.fit import Fit as Fit
+from .prediction.risks import History as History
+from .prediction.saved import load_model as load_model
 from .selection.path import Path as Path
 from .selection.settings import Settings as Settings
 from .threads import use_threads as use_threads

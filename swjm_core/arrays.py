@@ -7,4 +7,5 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Records = NDArray[Any]
 Flags = NDArray[np.bool_]

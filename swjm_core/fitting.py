@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ from swjm_core.selection.refit import solve
 from swjm_core.selection.settings import Settings
 from swjm_core.selection.tracing import Tracer, path_scores
 
-Coefficients = pd.Series | Sequence[float] | Floats
+Coefficients: TypeAlias = pd.Series | Sequence[float] | Floats
 
 
 def stagewise_fit(
@@ -62,6 +62,11 @@ def cv_stagewise(
             f"{path.stop_text} The held-out score was still falling there, so weaker variables may be missing. "
             + ("Raise the limit of steps." if path.stop_reason == "max_iter" else "Try a smaller step size.")
         )
+    if settings.rule == "min" and cv.follows_one_outcome:
+        notes.append(
+            "Cross-validation went below the combined curve's lowest point, because one outcome's own held-out score "
+            "was clearly still improving there."
+        )
     if settings.confirm:
         monitor.update(share, "Confirming the candidates")
     lam = cv.lambda_min if settings.rule == "min" else cv.lambda_1se
@@ -74,7 +79,8 @@ def fit_unpenalized(
     cohort: Cohort, model: str = "jfm", frailty: bool = True, *, seed: int = 0, monitor: Monitor | None = None
 ) -> Estimate:
     """Every covariate in both outcomes. `seed` draws the resamples behind the standard errors."""
-    notes = check_model(cohort, Settings(model, frailty=frailty, seed=seed))
+    settings = Settings(model, frailty=frailty, seed=seed)
+    notes = check_model(cohort, settings)
     p = len(cohort.encoding.terms)
     for name, events in zip(OUTCOMES, (cohort.n_readmissions, cohort.n_deaths), strict=True):
         if 0 < events <= p:
@@ -84,9 +90,8 @@ def fit_unpenalized(
             )
     design = Design(cohort, model, frailty)
     solution = solve(design, np.ones((2, p), dtype=bool), monitor=monitor)
-    return estimate_from_refit(
-        design, "unpenalized", Refit(solution, solution.covariance(seed)), (*notes, *solution.notes)
-    )
+    refit = Refit(solution, solution.covariance(seed))
+    return estimate_from_refit(design, settings, "unpenalized", refit, (*notes, *solution.notes))
 
 
 def score(

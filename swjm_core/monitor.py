@@ -34,6 +34,12 @@ class Monitor:
         if self._on_update:
             self._on_update(self)
 
+    def part(self, done: int, total: int, stage: str) -> "Monitor":
+        """A monitor for the next of `total` inner jobs, whose progress shows as its share of this one's."""
+        inner = self.silent()
+        inner._on_update = lambda own: self.update((done + own.fraction) / total, stage)
+        return inner
+
     def silent(self) -> "Monitor":
         """A monitor for an inner job: cancelled together with this one, but with progress of its own."""
         inner = Monitor()

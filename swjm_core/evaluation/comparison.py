@@ -41,14 +41,6 @@ class Comparison:
         return self.table().to_string()
 
 
-class _Share(Monitor):
-    """One fit's share of the progress of several."""
-
-    def __init__(self, whole: Monitor, done: int, total: int, name: str) -> None:
-        super().__init__(lambda own: whole.update((done + own.fraction) / total, f"Fit {done + 1} of {total}: {name}"))
-        self._cancelled = whole._cancelled
-
-
 def variants(
     base: Settings, models: Iterable[str], penalties: Iterable[str], frailties: Iterable[bool]
 ) -> list[Settings]:
@@ -69,7 +61,7 @@ def variants(
 def fit_each(cohort: sw.Cohort, settings: Sequence[Settings], monitor: Monitor | None = None) -> list[sw.Fit]:
     monitor, fits = monitor or Monitor(), []
     for done, (one, name) in enumerate(zip(settings, fit_names(settings), strict=True)):
-        share = _Share(monitor, done, len(settings), name)
+        share = monitor.part(done, len(settings), f"Fit {done + 1} of {len(settings)}: {name}")
         share.update(0, "Starting")
         fits.append(sw.cv_stagewise(cohort, monitor=share, **asdict(one)))
     return fits

@@ -13,7 +13,7 @@ from swjm_core.data.samples import SWJM_LAYOUT
 from swjm_core.errors import require_number
 from swjm_core.models.simulate import Simulation, generate_data
 from swjm_core.monitor import Monitor
-from swjm_core.prediction.fit import Z_95
+from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection.roles import roles_of
 from swjm_core.selection.settings import PENALTIES
 

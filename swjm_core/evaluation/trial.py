@@ -13,7 +13,7 @@ from swjm_core.data.describe import timelines
 from swjm_core.errors import require_number
 from swjm_core.evaluation.recovery import simulated_cohort
 from swjm_core.models.simulate import generate_data
-from swjm_core.prediction.fit import Z_95
+from swjm_core.prediction.uncertainty import Z_95
 
 YEARS = 4
 YEARLY_RATES = (1.0, 0.35)  # readmission and death, unexposed and of average frailty

@@ -27,7 +27,7 @@ class RiskSets(NamedTuple):
     def weighted(self, weights: Floats) -> "RiskSets":
         """A copy for one thread, with each row counted `weights` times."""
         events = self.events * weights
-        counts = np.bincount(self.last, events, len(self.counts) + 1)[1:]
+        counts = np.bincount(self.last, events, len(self.counts) + 1)[1:].astype(float, copy=False)
         scratch = np.empty((4, len(weights) + 1))
         return self._replace(exposure=self.exposure * weights, events=events, counts=counts, scratch=scratch)
 

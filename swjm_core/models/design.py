@@ -62,6 +62,10 @@ class Design:
                 z[wanted[j]] = (column[self._units] - self.centre[j]) * (self.varies[j] / self.scale[j])
         return z
 
+    def first_units(self) -> Ints:
+        """The unit that holds each patient's first covariates."""
+        return np.flatnonzero(np.isin(self._units, self.cohort.first_rows))
+
     def terms_of(self, variables: tuple[str, ...]) -> Ints:
         return np.flatnonzero(np.isin(self.encoding.owner, [self.encoding.names.index(name) for name in variables]))
 

@@ -17,7 +17,7 @@ class FollowUp(NamedTuple):
     at_risk: Flags  # (2, rows)
 
     def take(self, rows: Ints) -> "FollowUp":
-        return FollowUp(*(part.take(rows, axis=-1) for part in self))
+        return self._make(np.take(part, rows, axis=-1) for part in self)
 
     def before_first_event(self) -> tuple[Ints, "FollowUp"]:
         """The rows up to each patient's first event. A readmission and a death at one time count as a readmission."""
@@ -42,6 +42,19 @@ class Curve(NamedTuple):
 
     def before(self, times: Floats) -> Floats:
         return np.append(0.0, self.values)[np.searchsorted(self.times, times * (1 - 1e-12))]
+
+    def after(self, time: float) -> "Curve":
+        """What is added later than `time`, on a clock that starts then."""
+        later = self.times > time * (1 + 1e-12)
+        return Curve(self.times[later] - time, self.values[later] - self.at(np.array(time)), self.end - time)
+
+    def thinned(self, most: int) -> "Curve":
+        """At most about `most` of the steps, spared where a step matters most: early on, and in the sparse tail."""
+        if len(self.times) <= most:
+            return self
+        by_count = (np.linspace(0, 1, most // 2) ** 2 * (len(self.times) - 1)).astype(int)
+        kept = np.union1d(by_count, np.searchsorted(self.values, np.linspace(0, self.values[-1], most // 2)))
+        return Curve(self.times[kept], self.values[kept], self.end)
 
     def supports(self, times: Floats) -> Flags:
         return times <= self.end * (1 + 1e-12)

@@ -76,7 +76,7 @@ def timeline(rows: FollowUp) -> Timeline:
 def frailty_equations(line: Timeline, weight: Floats, blocks: int, first_event: bool = False) -> FrailtyEquations:
     """The walk for one thread, with at most about `blocks` blocks that hold equally many events."""
     n_moves, move_weight = len(line.time), weight[line.patient]
-    counts = np.array([np.bincount(line.leader, flags * move_weight, n_moves) for flags in line.events])
+    counts = np.array([np.bincount(line.leader, flags * move_weight, n_moves) for flags in line.events], dtype=float)
     renewing = counts.sum(axis=0) if first_event else counts[1]
     ends = np.flatnonzero(renewing > 0)
     if len(ends) > blocks:
@@ -113,7 +113,7 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
     state[:] = 0.0
     n_rows, block, followed = eta.shape[1], 0, len(weight)
     block_end, block_until = model.block_end[0], model.block_until[0]
-    cum_a = cum_b = before_b = size_a = size_b = peak_a = peak_b = deaths = half_step = 0.0
+    cum_a = cum_b = before_b = size_a = size_b = peak_a = peak_b = deaths = step = 0.0
     # For the variance: G's sum and count at the last block's end, and the deaths since, as sums of N and of e.
     last_sum = last_count = observed = expected = dying_n = dying_e = dying_when = last_deaths = 0.0
 
@@ -123,7 +123,7 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
             peak_a, peak_b = size_a, size_b = _sizes(state, weight, followed)
         cum_a += count_a / max(size_a, 1e-300)
         if count_b > 0:
-            before_b, half_step = cum_b, 0.5 / size_b
+            before_b, step = cum_b, 1 / size_b
             cum_b += count_b / size_b
             deaths += count_b
             n, e, tied_sum, tied_count = _tied_moves(line, move, state, weight, v, cum_a, before_b)
@@ -143,7 +143,7 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
             followed = model.block_patients[block]
             block += 1
             block_end, block_until = model.block_end[block], model.block_until[block]
-            _renew(state, followed, v, share, cum_a, cum_b, deaths, block_until, half_step)
+            _renew(state, followed, v, share, cum_a, cum_b, deaths, block_until, step)
             peak_a, peak_b = size_a, size_b = _sizes(state, weight, followed)
         trail[0, move], trail[1, move] = cum_a, cum_b
 
@@ -154,8 +154,8 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
             out[1, row] = m * (events[1, move] - b * (state[WB0, i] + w * cum_b))
         hr, hd = state[HR0, i] + a * cum_a, state[HD0, i] + b * cum_b
         new_a, new_b = risk[0, opens[move]], risk[1, opens[move]]
-        ahead = max(min(until[move], block_until) - deaths, 0.0) * half_step
-        new_w = 1 / (1 + v * (hd + new_b * ahead + share * hr))
+        ahead = max(min(until[move], block_until) - deaths, 0.0) * step
+        new_w = 1 / (1 + v * (hd + new_b * ahead / 2 + share * hr))
         size_a += m * (new_w * new_a - w * a)
         size_b += m * (new_w * new_b - w * b)
         peak_a, peak_b = max(peak_a, size_a), max(peak_b, size_b)
@@ -204,13 +204,13 @@ def _survivors(state: Floats, weight: Floats, n: int, v: float, cum_a: float, be
 
 @vector_kernel
 def _renew(
-    state: Floats, n: int, v: float, share: float, cum_a: float, cum_b: float, deaths: float, limit: float, half: float
+    state: Floats, n: int, v: float, share: float, cum_a: float, cum_b: float, deaths: float, limit: float, step: float
 ) -> None:
     a, b, hr0, hd0, until = state[RISK_A], state[RISK_B], state[HR0], state[HD0], state[UNTIL]
     wa0, wb0, w = state[WA0], state[WB0], state[W]
     for i in range(n):
-        ahead = max(min(until[i], limit) - deaths, 0.0) * half
-        new = 1 / (1 + v * (hd0[i] + b[i] * (cum_b + ahead) + share * (hr0[i] + a[i] * cum_a)))
+        ahead = max(min(until[i], limit) - deaths, 0.0) * step
+        new = 1 / (1 + v * (hd0[i] + b[i] * (cum_b + ahead * 0.5) + share * (hr0[i] + a[i] * cum_a)))
         change = w[i] - new
         wa0[i] += change * cum_a
         wb0[i] += change * cum_b

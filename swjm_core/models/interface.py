@@ -1,5 +1,6 @@
 """All that the path, cross-validation and refit know of a model."""
 
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 from numba.extending import overload
@@ -23,7 +24,6 @@ class Model(Protocol):
     estimates_variance: bool
     patient: Ints  # (units,)
     events: Flags  # (2, units) whether the unit has one
-    at_risk: Flags  # (2, units)
 
     def __init__(self, rows: FollowUp, frailty: bool) -> None:
         """`rows` come latest stop first, and patients are numbered latest exit first."""
@@ -39,18 +39,25 @@ class Model(Protocol):
     def equations(self, weights: Floats, purpose: str) -> Equations:
         """For one thread, with each patient counted `weights` times.
 
-        The purpose is "exact", "refit", "resample", "path" or "held out", which a model may serve ever more roughly.
+        The purpose is "exact", "resample", "path" or "held out", which a model may serve ever more roughly.
         """
+
+    def refinements(self, weights: Floats) -> Iterator[Equations]:
+        """Ever more exact equations, for a refit to go through until its root stops moving."""
 
     def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> Floats | None:
         """Each unit's share of the score, (terms, units), or None where only resampling gives its variance."""
 
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "refit") -> Baselines:
+    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
         """The curves of a patient whose linear predictors are 0."""
 
 
 MODEL_TYPES: dict[str, type[Model]] = {"jfm": FrailtyModel, "jscm": ScaleChangeModel}
-_KERNELS = {CoxEquations: cox_equations, FrailtyEquations: frailty_walk, ScaleChangeEquations: scale_change_residuals}
+_KERNELS: dict[type, Any] = {
+    CoxEquations: cox_equations,
+    FrailtyEquations: frailty_walk,
+    ScaleChangeEquations: scale_change_residuals,
+}
 
 
 def _dispatch(equations, eta, variance, moved, out):  # type: ignore[no-untyped-def]  # numba compares signatures
@@ -60,7 +67,7 @@ def _dispatch(equations, eta, variance, moved, out):  # type: ignore[no-untyped-
 @overload(_dispatch)
 def _dispatch_by_type(equations, eta, variance, moved, out):  # type: ignore[no-untyped-def]
     # Chosen while compiling: a kernel passed as an argument would defeat numba's cache.
-    chosen: Any = _KERNELS[equations.instance_class]
+    chosen = _KERNELS[equations.instance_class]
     return lambda equations, eta, variance, moved, out: chosen(equations, eta, variance, moved, out)
 
 

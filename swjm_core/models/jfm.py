@@ -1,5 +1,7 @@
 """The joint frailty model. Its units are the cohort's rows."""
 
+import sys
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +11,9 @@ from swjm_core.models.cox import CoxEquations, risk_sets, score_residuals
 from swjm_core.models.follow_up import Baselines, Curve, FollowUp
 from swjm_core.models.frailty import FrailtyEquations, Timeline, frailty_equations, frailty_walk, timeline
 
-PATH_BLOCKS = 12
-REFIT_BLOCKS = 256
-EXACT_WORK = 2_000_000  # patients x blocks that a refit can always afford
+BLOCKS = {"path": 12, "held out": 12, "resample": 24, "baseline": 512, "exact": sys.maxsize}
+REFIT_BLOCKS = (64, 256, 1024, 4096)
+EXACT_WORK = 500_000  # patients x death times up to which a refit is exact from the start
 
 
 class FrailtyModel:
@@ -19,8 +21,7 @@ class FrailtyModel:
 
     def __init__(self, rows: FollowUp, frailty: bool) -> None:
         self.rows, self.estimates_variance = rows, frailty
-        self.patient, self.events, self.at_risk = rows.patient, rows.events, rows.at_risk
-        self.n_patients = int(rows.patient.max()) + 1
+        self.patient, self.events = rows.patient, rows.events
 
     @staticmethod
     def covariate_rows(first_rows: Ints, n_rows: int) -> Ints:
@@ -46,18 +47,24 @@ class FrailtyModel:
     def equations(self, weights: Floats, purpose: str) -> CoxEquations | FrailtyEquations:
         if not self.estimates_variance:
             return CoxEquations(*(sets.weighted(weights[self.patient]) for sets in self._risk_sets))
-        return frailty_equations(self._timeline, weights, self._blocks(purpose))
+        return frailty_equations(self._timeline, weights, BLOCKS[purpose])
 
-    def _blocks(self, purpose: str) -> int:
-        fine = max(REFIT_BLOCKS, EXACT_WORK // self.n_patients)
-        return {"exact": len(self.patient), "refit": fine, "resample": 2 * PATH_BLOCKS}.get(purpose, PATH_BLOCKS)
+    def refinements(self, weights: Floats) -> Iterator[CoxEquations | FrailtyEquations]:
+        death_times = len(np.unique(self.rows.stop[self.events[1]]))
+        if not self.estimates_variance or death_times * len(weights) <= EXACT_WORK:
+            yield self.equations(weights, "exact")
+            return
+        for blocks in REFIT_BLOCKS:
+            yield frailty_equations(self._timeline, weights, blocks)
+            if blocks >= death_times:
+                return
 
     def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> Floats | None:
         return None if variance > 0 else score_residuals(self._risk_sets[outcome], eta, z)
 
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "refit") -> Baselines:
+    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
         rows, first_events = self._first_events
-        blocks = self._blocks(purpose) if variance > 0 else 1
+        blocks = BLOCKS[purpose] if variance > 0 else 1
         return Baselines(
             *_curves(frailty_equations(self._timeline, weights, blocks), eta, variance),
             *_curves(frailty_equations(first_events, weights, 4 * blocks, True), eta.take(rows, axis=1), variance),

@@ -1,5 +1,6 @@
 """The joint scale-change model. Its units are patients, with their first covariates."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +35,9 @@ class ScaleChangeModel:
     def __init__(self, rows: FollowUp, frailty: bool) -> None:
         self.rows = rows
         n = int(rows.patient.max()) + 1
-        self.patient, self.at_risk = np.arange(n), np.ones((2, n), dtype=bool)
+        self.patient: Ints = np.arange(n)
         self._counts = np.array([np.bincount(rows.patient, flags, n) for flags in rows.events])
-        self.events = self._counts > 0
+        self.events: Flags = self._counts > 0
         self._owner = np.append(rows.patient[rows.events[0]], self.patient).astype(np.uint32)
         self._log_time = np.log(np.append(rows.stop[rows.events[0]], _ends(rows)))
 
@@ -64,10 +65,13 @@ class ScaleChangeModel:
             *sort_scratch(marks),
         )
 
+    def refinements(self, weights: Floats) -> Iterator[ScaleChangeEquations]:
+        yield self.equations(weights, "exact")
+
     def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> None:
         return None
 
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "refit") -> Baselines:
+    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
         speed = np.exp(eta)
         return Baselines(
             *(
@@ -158,10 +162,10 @@ def _death_residuals(model: ScaleChangeEquations, eta: Floats, out: Floats) -> N
         size += frailty[order[k]]
         sums[k] = size
     hazard = 0.0
-    for k in range(n):  # tied patients share the first one's risk set
-        size = sums[k] if k == 0 or keys[k] != keys[k - 1] else size
-        hazard += weight[order[k]] * death[order[k]] / max(size, 1e-300)
-        sums[k] = hazard
+    for j in range(n):  # tied patients share the first one's risk set
+        size = sums[j] if j == 0 or keys[j] != keys[j - 1] else size
+        hazard += weight[order[j]] * death[order[j]] / max(size, 1e-300)
+        sums[j] = hazard
     previous = np.inf
     for back in range(n):  # and the last one's hazard
         k = np.uint64(n - 1 - back)

@@ -1,5 +1,7 @@
 """The two products with the terms: coefficients to linear predictors, and residuals to scores."""
 
+from typing import Any
+
 import numpy as np
 
 from swjm_core.arrays import Floats, Ints
@@ -52,7 +54,7 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @vector_kernel
-def _products(z0: Floats, z1: Floats, z2: Floats, z3: Floats, a: Floats, b: Floats) -> tuple[float, ...]:
+def _products(z0: Floats, z1: Floats, z2: Floats, z3: Floats, a: Floats, b: Floats) -> tuple[Any, ...]:
     a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = z0.dtype.type(0)
     for i in range(len(a)):
         a0, a1, a2, a3 = a0 + z0[i] * a[i], a1 + z1[i] * a[i], a2 + z2[i] * a[i], a3 + z3[i] * a[i]

@@ -51,7 +51,7 @@ def _spread(keys: Floats, order: Ints, old_keys: Floats, spare: Ints, crowded: I
         bucket[i] = np.int32(place if place > 0 else 0.0)
     for i in range(n):
         starts[bucket[i]] += 1
-    position = 0
+    position = np.int64(0)
     for k in range(len(starts)):
         size = np.int64(starts[k])
         if size > SMALL:

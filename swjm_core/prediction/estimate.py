@@ -1,23 +1,27 @@
-"""A fitted model that can predict. It holds nothing about any one patient."""
+"""A fitted model that can predict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Floats, Ints
 from swjm_core.data.encoding import Encoding
-from swjm_core.errors import InputError
+from swjm_core.errors import InputError, require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.follow_up import Baselines
-from swjm_core.prediction.risks import risk_curves
+from swjm_core.prediction.population import Description, RiskSpread
+from swjm_core.prediction.risks import MEASURES, History, risk_curves
+from swjm_core.prediction.uncertainty import Z_95, Draws, limits, resampled_measures
+from swjm_core.selection.settings import Settings
 
 Times = float | Sequence[float] | Floats
-Patients = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
-MEASURES = ("readmission_risk", "death_risk", "event_free", "expected_readmissions")
+Patients: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +51,7 @@ class Risks:
 class Estimate:
     """Coefficients are Series over all terms, on the original scale, 0 where a term is left out."""
 
-    model: str
+    settings: Settings
     kind: str  # "confirmed", "penalized" or "unpenalized"
     encoding: Encoding
     alpha: pd.Series
@@ -57,10 +61,27 @@ class Estimate:
     means: pd.Series  # the average patient
     scale: pd.Series  # standard deviations
     baselines: Baselines
-    follow_up: float  # the longest
-    time_unit: str | None = None
-    first_event_only: bool = False
+    description: Description
+    # These two cost more than the fit, so they are worked out when first asked for, and remembered.
+    draws: Callable[[], Draws | None]
+    risk_spread: Callable[[], RiskSpread]
     notes: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> str:
+        return self.settings.model
+
+    @property
+    def follow_up(self) -> float:
+        return self.description.longest_follow_up
+
+    @property
+    def time_unit(self) -> str | None:
+        return self.description.time_unit
+
+    @property
+    def first_event_only(self) -> bool:
+        return self.description.first_event_only
 
     @property
     def alpha_se(self) -> pd.Series:
@@ -92,46 +113,131 @@ class Estimate:
         values = np.array([np.where(curve.supports(at), curve.at(at), np.nan) for curve in curves])
         return pd.DataFrame(values.T, pd.Index(at, name="time"), list(OUTCOMES))
 
-    def predict(self, patients: Patients, times: Times) -> Risks:
+    def predict(self, patients: Patients, times: Times, history: History | None = None) -> Risks:
         """Risks by each time, with covariates held at the values given. Columns are matched by name."""
         frame, at = as_frame(patients), checked_times(times)
-        used = self.encoding.only(self.variables)
-        terms = self.alpha.index.get_indexer(used.terms)
-        centred = used.encode(frame) - self.means.to_numpy()[terms]
-        parts = np.zeros((2, len(used.names), len(frame)))
-        for k, term in enumerate(terms):  # term by term, so that one patient's sums do not depend on the batch
-            parts[:, used.owner[k]] += np.outer([self.alpha.iloc[term], self.beta.iloc[term]], centred[:, k])
-        ratios = np.exp(np.clip(sum(parts.swapaxes(0, 1), np.zeros((2, len(frame)))), -200, 200))
-
-        curves = risk_curves(self.baselines, ratios, self.frailty_variance, MODELS[self.model].accelerates, at)
-        curves[:, :, at > self.follow_up * (1 + 1e-12)] = np.nan
-        notes = self._gaps(curves, at)
-        if self.first_event_only:
-            curves[3] = np.nan
-            notes.append("Only first readmissions were recorded, so there is no expected number of readmissions.")
-        if filled := [name for name in used.names if frame[name].isna().any()]:
-            notes.append(f"Missing values of {', '.join(filled)} were taken as the cohort's typical value.")
-        columns = pd.MultiIndex.from_product([OUTCOMES, used.names], names=["outcome", "variable"])
+        parts, ratios = self._contributions(self._centred(frame))
+        curves = self._curves(ratios, at, history)
         readmission, death, event_free, expected = (
             pd.DataFrame(values, frame.index, pd.Index(at, name="time")) for values in curves
         )
+        columns = pd.MultiIndex.from_product([OUTCOMES, self.variables], names=["outcome", "variable"])
         contributions = pd.DataFrame(parts.reshape(len(columns), len(frame)).T, frame.index, columns)
         total = pd.DataFrame(ratios.T, frame.index, list(OUTCOMES))
-        return Risks(readmission, death, event_free, expected, contributions, total, tuple(notes))
+        return Risks(readmission, death, event_free, expected, contributions, total, self._notes(frame, curves, at))
 
-    def _gaps(self, curves: Floats, times: Floats) -> list[str]:
-        missing = np.isnan(curves[: 3 if self.first_event_only else 4]).any(axis=(0, 1))
-        if not missing.any():
-            return []
-        unit = f" {self.time_unit}" if self.time_unit else ""
-        clock = ", on that patient's own clock," if MODELS[self.model].accelerates else ""
-        return [f"From {times[missing].min():,.4g}{unit} on, some results lie{clock} beyond the cohort's follow-up."]
+    def intervals(self, patients: Patients, times: Times, history: History | None = None) -> pd.DataFrame:
+        """A row per measure, patient and time: the estimate and its difference from the first patient's.
+
+        The 95% limits allow for the coefficients, the frailty variance and the baselines, but not for the selection.
+        A penalised estimate has none.
+        """
+        frame, at = as_frame(patients), checked_times(times)
+        centred = self._centred(frame)
+        ratios = self._contributions(centred)[1]
+        estimates = self._curves(ratios, at, history)
+        low = high = margin = np.full_like(estimates, np.nan)
+        if (draws := self.draws()) is not None:
+            outcome, term = (self.covariance.index.get_level_values(level) for level in (0, 1))
+            columns = centred[:, pd.Index(self._used.terms).get_indexer(term)]
+            drawn = np.exp(
+                np.clip([(columns * (outcome == name)) @ draws.coefficients.T for name in OUTCOMES], -200, 200)
+            )
+            resampled = resampled_measures(draws, self.baselines, drawn, MODELS[self.model].accelerates, at, history)
+            # The rule of three: no event among n patients leaves a cumulative hazard of up to 3 / n.
+            a, b = 3 / self.description.n_patients * ratios[:, :, None] * (at > 0)
+            low, high = limits(estimates, resampled, np.array([a, b, a + b, a]))
+            margin = Z_95 * (resampled - resampled[:, :1]).std(axis=-1, ddof=1)
+        difference = estimates - estimates[:, :1]
+        table = {"estimate": estimates, "low": low, "high": high, "difference": difference}
+        table |= {"difference_low": difference - margin, "difference_high": difference + margin}
+        index = pd.MultiIndex.from_product([MEASURES, frame.index, at], names=["measure", "patient", "time"])
+        return pd.DataFrame({name: values.ravel() for name, values in table.items()}, index)
+
+    def percentiles(self, patients: Patients, time: float) -> pd.DataFrame:
+        """Patients by outcome: the percentage of the cohort whose risk by about that time is lower."""
+        frame, spread = as_frame(patients), self.risk_spread()
+        column = int(np.abs(spread.times[1:] - checked_times(time)[0]).argmin()) + 1
+        risks = self._curves(self._contributions(self._centred(frame))[1], spread.times[[column]], None)[:2, :, 0]
+        return pd.DataFrame(spread.percentiles(risks, column).T, frame.index, list(OUTCOMES))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON, without patient rows or ids. `load_model` opens it."""
+        from swjm_core.prediction.saved import model_bytes
+
+        content = model_bytes(self)
+        try:
+            Path(path).write_bytes(content)
+        except OSError as error:
+            raise InputError(f"Cannot write '{path}': {error.strerror}. Choose another place.") from None
+
+    @cached_property
+    def _used(self) -> Encoding:
+        return self.encoding.only(self.variables)
+
+    @cached_property
+    def _used_terms(self) -> Floats:
+        """(3, terms in use): alpha, beta and the mean."""
+        return np.array([self.alpha, self.beta, self.means])[:, self.alpha.index.get_indexer(self._used.terms)]
+
+    def _centred(self, frame: pd.DataFrame) -> Floats:
+        return self._used.encode(frame) - self._used_terms[2]
+
+    def _contributions(self, centred: Floats) -> tuple[Floats, Floats]:
+        """(2, variables, patients), and their totals as ratios. Term by term, so that the batch has no say in a sum."""
+        parts, total = np.zeros((2, len(self.variables), len(centred))), np.zeros((2, len(centred)))
+        for k, variable in enumerate(self._used.owner):
+            part = np.outer(self._used_terms[:2, k], centred[:, k])
+            parts[:, variable] += part
+            total += part
+        return parts, np.exp(np.clip(total, -200, 200))
+
+    def _curves(self, ratios: Floats, times: Floats, history: History | None) -> Floats:
+        if history:
+            self._check_history(history)
+        accelerates = MODELS[self.model].accelerates
+        curves = risk_curves(self.baselines, ratios, self.frailty_variance, accelerates, times, history)
+        curves[:, :, times > self.follow_up * (1 + 1e-12)] = np.nan
+        if self.first_event_only:
+            curves[3] = np.nan
+        return curves
+
+    def _check_history(self, history: History) -> None:
+        if MODELS[self.model].accelerates:
+            raise InputError("A history can update only a joint frailty model (JFM). Predict without one.")
+        require_number("The time at which the patient is alive", history.alive_at, 0, self.follow_up)
+        require_number("The number of readmissions so far", history.readmissions, 0, 1000, whole=True)
+        if history.readmissions and not history.alive_at:
+            raise InputError("A patient cannot have readmissions by time 0. Give the time that has passed.")
+        if history.readmissions and self.first_event_only:
+            raise InputError("The cohort recorded only first readmissions, so it cannot forecast after one.")
+
+    def _notes(self, frame: pd.DataFrame, curves: Floats, times: Floats) -> tuple[str, ...]:
+        notes = []
+        if (missing := np.isnan(curves[: 3 if self.first_event_only else 4]).any(axis=(0, 1))).any():
+            unit = f" {self.time_unit}" if self.time_unit else ""
+            clock = ", on that patient's own clock," if MODELS[self.model].accelerates else ""
+            notes.append(
+                f"From {times[missing].min():,.4g}{unit} on, some results lie{clock} beyond the cohort's follow-up."
+            )
+        if self.first_event_only:
+            notes.append("Only first readmissions were recorded, so there is no expected number of readmissions.")
+        if not self.description.n_deaths:
+            notes.append("The cohort held no deaths, so a death risk of 0 says nothing about this patient.")
+        if filled := [name for name in self.variables if frame[name].hasnans]:
+            notes.append(f"Missing values of {', '.join(filled)} were taken as the cohort's typical value.")
+        return tuple(notes)
 
     def __repr__(self) -> str:
         info = MODELS[self.model]
         frailty = f", frailty variance {self.frailty_variance:.3g}" if info.estimates_frailty else ""
         table = repr(self.summary().round(4)) if self.variables else "No variable is in the model."
         return "\n".join([f"{info.title}, {self.kind}{frailty}", table, *self.notes])
+
+
+def covariance_table(values: Floats, outcome: Ints, term: Ints, terms: pd.Index) -> pd.DataFrame:
+    pairs = pd.MultiIndex([OUTCOMES, terms], [outcome, term], names=["outcome", "term"], verify_integrity=False)
+    return pd.DataFrame(values, pairs, pairs)
 
 
 def as_frame(patients: Patients) -> pd.DataFrame:

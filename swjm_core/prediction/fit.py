@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Flags, Floats
 from swjm_core.data.cohort import Cohort
 from swjm_core.errors import require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
@@ -15,13 +16,13 @@ from swjm_core.models.design import Design
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate, estimate_from_refit
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
+from swjm_core.prediction.risks import History
+from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection import roles
 from swjm_core.selection.confirmation import Confirmation, confirm
 from swjm_core.selection.cross_validation import CrossValidation
 from swjm_core.selection.path import Path
 from swjm_core.selection.settings import PENALTIES, Settings
-
-Z_95 = float(ndtri(0.975))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,13 +50,13 @@ class Fit:
     def penalized(self) -> Estimate:
         lam = np.array([self.lambda_])
         theta, variance = self.path.standardized(lam)[0], float(self.path.variances(lam)[0])
-        return build_estimate(self.design, "penalized", theta, variance, notes=self.path_notes)
+        return build_estimate(self.design, self.settings, "penalized", theta, variance, self.path_notes)
 
     @cached_property
     def confirmed(self) -> Estimate | None:
         if self.confirmation is None:
             return None
-        return estimate_from_refit(self.design, "confirmed", self.confirmation.kept, self.notes)
+        return estimate_from_refit(self.design, self.settings, "confirmed", self.confirmation.kept, self.notes)
 
     @property
     def estimate(self) -> Estimate:
@@ -69,8 +70,11 @@ class Fit:
         confirmation = confirm(self.design, self.path, lam, monitor or Monitor()) if self.settings.confirm else None
         return replace(self, lambda_=lam, confirmation=confirmation)
 
-    def predict(self, patients: Patients, times: Times) -> Risks:
-        return self.estimate.predict(patients, times)
+    def predict(self, patients: Patients, times: Times, history: History | None = None) -> Risks:
+        return self.estimate.predict(patients, times, history)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        self.estimate.save(path)
 
     def baseline_hazard(self, times: Times | None = None) -> pd.DataFrame:
         return self.estimate.baseline_hazard(times)
@@ -88,10 +92,11 @@ class Fit:
         candidate = (on_path != roles.NOT_SELECTED) | on_path.index.isin(self.settings.always)
         return found.mask((found == roles.NOT_SELECTED) & candidate, failed)
 
-    def summary(self) -> pd.DataFrame:
-        """A row per term of each candidate, in order of entry. Ratios are per unit, with 95% intervals.
+    def summary(self, steps: pd.Series | None = None) -> pd.DataFrame:
+        """A row per term of each candidate, in order of entry. Ratios come with 95% intervals.
 
-        Where an outcome was not kept, its ratio and interval come from the refit with every candidate.
+        They are per unit, or per `steps` (by term). Where an outcome was not kept, its ratio and interval come from
+        the refit with every candidate.
         """
         encoding = self.design.encoding
         order = self.path.entry.set_index("variable")["order"].reindex(encoding.names, fill_value=0)
@@ -102,6 +107,8 @@ class Fit:
         }
         penalized = np.array(self.path.at(self.lambda_))
         kept, values, errors = self._evidence(penalized)
+        step = 1.0 if steps is None else steps.reindex(encoding.terms, fill_value=1.0).to_numpy()
+        penalized, values, errors = penalized * step, values * step, errors * step
         with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
             parts = {
                 "penalized": np.exp(penalized),
@@ -115,7 +122,7 @@ class Fit:
         table = pd.DataFrame(columns, pd.Index(encoding.terms, name="term"))
         return table[table["role"] != roles.NOT_SELECTED].sort_values("order", kind="stable")
 
-    def _evidence(self, penalized: Floats) -> tuple[Floats, Floats, Floats]:
+    def _evidence(self, penalized: Floats) -> tuple[Flags, Floats, Floats]:
         if self.confirmation is None:
             return penalized != 0, penalized, np.full_like(penalized, np.nan)
         first, last = self.confirmation.candidates, self.confirmation.kept

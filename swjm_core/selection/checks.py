@@ -20,7 +20,7 @@ def check_fit(cohort: Cohort, settings: Settings) -> list[str]:
         raise InputError(f"Selection needs at least {MIN_PATIENTS} patients; these data hold {cohort.n_patients}.")
     if (folds := usable_folds(cohort, settings)) < settings.folds:
         notes.append(
-            f"With {cohort.n_deaths} deaths among {cohort.n_patients:,} patients, cross-validation uses "
+            f"With deaths in only {cohort.n_deaths} of {cohort.n_patients:,} patients, cross-validation uses "
             f"{folds} folds, not {settings.folds}."
         )
     return notes
@@ -43,9 +43,7 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
     elif not cohort.n_readmissions:
         notes.append("There are no readmissions, so only death is modelled, without frailty.")
     elif cohort.first_event_only and settings.frailty and info.estimates_frailty:
-        notes.append(
-            "Only first readmissions were recorded, which says nothing of frailty: its variance is fixed at 0."
-        )
+        notes.append("Only first readmissions were recorded, so the frailty variance is fixed at 0.")
     eventless = levels_without_events(cohort, settings.model)
     for outcome, name in enumerate(OUTCOMES):
         if levels := [level.label for level in eventless if level.outcome == outcome]:

@@ -25,7 +25,7 @@ class CrossValidation:
     """`table` has a row per lambda: the mean held-out score, its standard error, and each outcome's part."""
 
     table: pd.DataFrame
-    lambda_min: float
+    lambda_min: float  # at the lowest score; or further down, where one outcome's own curve is clearly still falling
     lambda_1se: float
     n_folds: int
 
@@ -33,9 +33,13 @@ class CrossValidation:
     def lowest_at_end(self) -> bool:
         return len(self.table) > 1 and self.lambda_min == self.table["lambda"].iloc[-1]
 
+    @property
+    def follows_one_outcome(self) -> bool:
+        return self.lambda_min != self.table["lambda"][self.table["score"].idxmin()]
+
     def __repr__(self) -> str:
         return (
-            f"{self.n_folds}-fold cross-validation: lowest score at lambda {self.lambda_min:.3g}, "
+            f"{self.n_folds}-fold cross-validation: best at lambda {self.lambda_min:.3g}, "
             f"within one standard error up to {self.lambda_1se:.3g}"
         )
 
@@ -82,12 +86,17 @@ def cross_validate(tracer: Tracer, n_folds: int, monitor: Monitor, share: float)
 
 
 def _summarize(lambdas: Floats, norms: Floats) -> CrossValidation:
-    combined = np.linalg.norm(norms, axis=2)
-    mean, se = combined.mean(axis=0), combined.std(axis=0, ddof=1) / np.sqrt(len(norms))
-    best = np.nanargmin(mean)
-    readmission, death = norms.mean(axis=0).T
-    table = pd.DataFrame({"lambda": lambdas, "score": mean, "se": se, "readmission": readmission, "death": death})
-    return CrossValidation(table, float(lambdas[best]), float(lambdas[mean <= mean[best] + se[best]][0]), len(norms))
+    curves = np.concatenate([np.linalg.norm(norms, axis=2)[None], norms.transpose(2, 0, 1)])
+    mean, se = curves.mean(axis=1), curves.std(axis=1, ddof=1) / np.sqrt(len(norms))
+    lowest = np.nanargmin(mean, axis=1)
+    chosen = best = lowest[0]
+    # An outcome that no covariate drives is scaled up until its noise can hide the other outcome's clear gains.
+    for curve, errors, own in zip(mean[1:], se[1:], lowest[1:], strict=True):
+        if own > best and curve[best] > curve[own] + errors[own]:
+            chosen = max(chosen, best + np.argmax(curve[best:] <= curve[own] + errors[own] / 2))
+    table = pd.DataFrame({"lambda": lambdas, "score": mean[0], "se": se[0], "readmission": mean[1], "death": mean[2]})
+    sparse = lambdas[mean[0] <= mean[0, best] + se[0, best]][0]
+    return CrossValidation(table, float(lambdas[chosen]), float(sparse), len(norms))
 
 
 def _held_out_norms(design: Design, path: Path, lambdas: Floats, held_out: Floats, monitor: Monitor) -> Floats:

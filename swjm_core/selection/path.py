@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from swjm_core.arrays import Floats, Ints
+from swjm_core.arrays import Floats, Ints, Records
 from swjm_core.data.encoding import Encoding
 from swjm_core.errors import require_number
 from swjm_core.models.catalog import OUTCOMES
@@ -26,7 +24,7 @@ STOP_TEXTS = {
 class Path:
     """The path's points are the steps that set a new low of lambda. Between them it is linear in lambda."""
 
-    log: NDArray[Any]  # stepping.ENTRY records
+    log: Records  # stepping.ENTRY records
     origin: Floats  # (2, terms) standardised coefficients before the first entry
     scale: Floats  # (terms,) standard deviations
     encoding: Encoding

@@ -10,7 +10,7 @@ from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
 from swjm_core.models.design import Design
 from swjm_core.monitor import Monitor
 from swjm_core.selection.checks import levels_without_events
-from swjm_core.selection.roots import newton, zero_crossing
+from swjm_core.selection.roots import find_root
 from swjm_core.selection.system import System
 
 MAX_INFLATION = 1e6  # a coefficient whose slope has flattened by this factor is on its way to infinity
@@ -42,7 +42,7 @@ class Solution:
         """From a change in the equations' values to the change in x. A variance at either bound stays there."""
         moving = self.system.size + (0 < self.variance < MAX_FRAILTY_VARIANCE)
         inverse = np.zeros((len(self.x),) * 2)
-        values, left, right = _svd(self.system.slope(self.x)[:moving, :moving])
+        left, values, right = np.linalg.svd(np.nan_to_num(self.system.slope(self.x)[:moving, :moving]))
         inverse[:moving, :moving] = (right.T / np.maximum(values, 1e-14)) @ left.T
         return inverse
 
@@ -58,27 +58,27 @@ class Solution:
         return bread @ self.system.score_variance(self.x, seed) @ bread.T
 
 
-def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    left, values, right = np.linalg.svd(np.nan_to_num(matrix))
-    return values, left, right
-
-
 def solve(
     design: Design,
     wanted: Flags,
     start: tuple[Floats, float] | None = None,
     priority: Floats | None = None,
-    purpose: str = "refit",
+    purpose: str | None = None,
     monitor: Monitor | None = None,
 ) -> Solution:
-    """Estimate the `wanted` coefficients, (2, terms). Of terms that repeat each other, the lowest `priority` stays."""
+    """Estimate the `wanted` coefficients, (2, terms). Of terms that repeat each other, the lowest `priority` stays.
+
+    A `purpose` names the equations to solve; without one, the model refines them as far as the root needs.
+    """
     theta, variance = start or (np.zeros(wanted.shape), 0.0)
-    mask, notes = _estimable(design, wanted, np.arange(wanted.shape[1]) if priority is None else priority)
+    mask, notes = _estimable(design, wanted, np.zeros(wanted.shape[1]) if priority is None else priority)
     while True:
-        system = System(design, mask, purpose, monitor or Monitor())
+        equations = iter([design.equations(purpose)]) if purpose else design.model.refinements(design.everyone)
+        system = System(design, mask, next(equations), monitor or Monitor())
         first = system.pack(theta, variance)
-        x, converged = (newton if design.model.smooth else zero_crossing)(system, first)
-        solution = Solution(system, np.where(np.abs(x) < 1e-10, 0.0, x), tuple(notes))
+        x, converged = find_root(system, first, equations)
+        x[system.size :] *= x[system.size :] > 1e-6  # a variance that only approaches its bound
+        solution = Solution(system, x, tuple(notes))
         if not system.size:
             unsettled = () if converged else ("The frailty variance did not settle, so treat its value as rough.",)
             return Solution(system, solution.x, solution.notes + unsettled)
@@ -96,9 +96,9 @@ def solve(
 
 
 def _estimable(design: Design, wanted: Flags, priority: Floats) -> tuple[Flags, list[str]]:
-    mask, notes, names = wanted & (design.event_counts.sum(axis=1) > 0)[:, None], [], design.encoding.terms
+    mask, names = wanted & (design.event_counts.sum(axis=1) > 0)[:, None], design.encoding.terms
     if not mask.any():
-        return mask, notes
+        return mask, []
     for level in levels_without_events(design.cohort, design.name):  # the checks before a fit name these
         mask[level.outcome, names.index(level.term)] = False
     terms = np.flatnonzero(mask.any(axis=0))
@@ -112,5 +112,4 @@ def _estimable(design: Design, wanted: Flags, priority: Floats) -> tuple[Flags, 
                 repeated.add(terms[k])
             elif offered[terms[k]]:
                 left -= np.outer(left[k], left[k]) / left[k, k]
-    notes += [f"{names[term]} is constant or follows from other terms, and is left out." for term in sorted(repeated)]
-    return mask, notes
+    return mask, [f"{names[j]} is constant or follows from other terms, and is left out." for j in sorted(repeated)]

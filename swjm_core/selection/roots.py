@@ -1,17 +1,34 @@
 """Finding a zero of the unpenalised equations. Both searches are damped: plain Newton often diverges here."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from swjm_core.arrays import Floats
+from swjm_core.models.interface import Equations
 from swjm_core.selection.system import System
 
 TOLERANCE = 1e-8  # on the last step, in standard deviations
+SETTLED = 0.001  # on the move between two refinements
 NOISE_SHARE = 0.25  # a step function counts as zero within this share of its sampling error
 
 
-def newton(system: System, x: Floats) -> tuple[Floats, bool]:
-    """For smooth equations: secant updates of a safe first slope, and the true slope whenever those fail."""
-    slope, metric = system.safe_slope.copy(), np.linalg.inv(system.safe_slope)
+def find_root(system: System, x: Floats, finer: Iterator[Equations]) -> tuple[Floats, bool]:
+    """The root and whether it checks out. While it still moves, go on to the `finer` equations."""
+    if not system.design.model.smooth:
+        return _zero_crossing(system, x)
+    slope = system.safe_slope.copy()
+    x, converged = _newton(system, x, slope)
+    for system.equations in finer if converged else ():
+        coarse, (x, converged) = x, _newton(system, x, slope)
+        if not converged or np.abs(x - coarse)[: system.size].max(initial=0) < SETTLED:
+            break
+    return x, converged
+
+
+def _newton(system: System, x: Floats, slope: Floats) -> tuple[Floats, bool]:
+    """For smooth equations: secant updates of `slope` in place, and the true slope whenever those fail."""
+    metric = np.linalg.inv(system.safe_slope)
     value, fresh = system.value(x), False
     for iteration in range(1, 101):
         system.monitor.check()
@@ -32,11 +49,11 @@ def newton(system: System, x: Floats) -> tuple[Floats, bool]:
         elif fresh:
             break
         if fresh := not improved or iteration % 20 == 0:
-            slope = system.slope(x, bounded=True)
+            slope[:] = system.slope(x, bounded=True)
     return x, bool(np.abs(metric @ value).max() < 1e-6)
 
 
-def zero_crossing(system: System, x: Floats) -> tuple[Floats, bool]:
+def _zero_crossing(system: System, x: Floats) -> tuple[Floats, bool]:
     """For step functions: follow the scores, in each outcome slowing down whenever they turn back."""
     metric = np.linalg.inv(system.safe_slope)
     best, best_size = x, np.inf

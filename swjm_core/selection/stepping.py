@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, Records
 from swjm_core.jit import kernel
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
 from swjm_core.models.interface import BOTH, Equations, residuals
@@ -47,7 +47,7 @@ class Rule(NamedTuple):
 
 
 class State(NamedTuple):
-    progress: Floats  # one PROGRESS record
+    progress: Records  # one PROGRESS record
     eta: Floats  # (2, units)
     residuals: Floats  # (2, units)
     scores: Floats  # (2, terms)
@@ -64,7 +64,7 @@ def initial_state(rule: Rule, eta: Floats, variance: float, n_working: int) -> S
 
 
 @kernel
-def advance(equations: Equations, rule: Rule, state: State, log: Floats) -> int:
+def advance(equations: Equations, rule: Rule, state: State, log: Records) -> int:
     """Take steps until `log` is full or the path stops, and return the number of entries written."""
     now, used = state.progress[0], 0
     while now.stop == RUNNING and used + len(rule.free) < len(log):
@@ -74,7 +74,7 @@ def advance(equations: Equations, rule: Rule, state: State, log: Floats) -> int:
 
 
 @kernel
-def _step(rule: Rule, state: State, next_variance: float, log: Floats) -> int:
+def _step(rule: Rule, state: State, next_variance: float, log: Records) -> int:
     now, scores, k = state.progress[0], state.scores, rule.death_scale
     term = _leading_term(rule, state)
     lam, d_a, d_b = steepest(rule.penalty, scores[0, term], k * scores[1, term])
@@ -117,7 +117,7 @@ def _step(rule: Rule, state: State, next_variance: float, log: Floats) -> int:
 
 
 @kernel
-def _move(rule: Rule, state: State, log: Floats, readmission: float, death: float) -> None:
+def _move(rule: Rule, state: State, log: Records, readmission: float, death: float) -> None:
     entry = log[0]
     entry["move_readmission"], entry["move_death"] = readmission, death
     for outcome, amount in enumerate((readmission, death)):
@@ -127,7 +127,7 @@ def _move(rule: Rule, state: State, log: Floats, readmission: float, death: floa
 
 
 @kernel
-def _solve_free_terms(rule: Rule, state: State, log: Floats) -> int:
+def _solve_free_terms(rule: Rule, state: State, log: Records) -> int:
     q = len(rule.free)
     step, largest = np.zeros(2 * q), 0.0
     for i in range(2 * q):

@@ -1,6 +1,7 @@
 """The unpenalised estimating equations for chosen coefficients, as a function of one vector."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,22 +11,22 @@ from swjm_core.models.design import Design
 from swjm_core.models.interface import BOTH, Equations, residuals
 from swjm_core.models.linear import predictors, scores
 from swjm_core.monitor import Monitor
-from swjm_core.threads import thread_map
+from swjm_core.threads import Result, thread_map
 
 N_RESAMPLES = 200
 THREADED_UNITS = 4000  # below this, starting threads costs more than it saves
 
 
 class System:
-    """x holds the standardised coefficients marked in `mask`, (2, terms), then the frailty variance if it is estimated."""
+    """x holds the standardised coefficients marked in `mask`, (2, terms), then any estimated frailty variance."""
 
-    def __init__(self, design: Design, mask: Flags, purpose: str, monitor: Monitor) -> None:
+    def __init__(self, design: Design, mask: Flags, equations: Equations, monitor: Monitor) -> None:
         self.design, self.mask, self.monitor = design, mask, monitor
         terms = np.flatnonzero(mask.any(axis=0))
         self.z, self._free = design.exact_terms(terms), mask[:, terms]
         self.outcome, self._term = np.nonzero(self._free)
         self.size, self.has_variance = len(self.outcome), design.model.estimates_variance
-        self._equations = design.equations(purpose)
+        self.equations = equations
         self._residuals = np.empty((2, self.z.shape[1]))
         self._reach = np.maximum(self.z.max(axis=1), -self.z.min(axis=1))[self._term]
 
@@ -49,7 +50,7 @@ class System:
         return step / max(1.0, np.maximum(moves, moves * self._reach / 5).max(initial=0) / limit)
 
     def value(self, x: Floats) -> Floats:
-        return self._value(self._equations, self.eta(x), self.variance(x), self._residuals, True)
+        return self._value(self.equations, self.eta(x), self.variance(x), self._residuals, True)
 
     def _value(self, equations: Equations, eta: Floats, variance: float, out: Floats, bounded: bool) -> Floats:
         following = residuals(equations, eta, variance, BOTH, out)
@@ -91,20 +92,19 @@ class System:
             columns[:, k] = (below - above) / (2 * width)
         return columns
 
-    def resample_weights(self, seed: int, draw: int) -> Floats:
-        n = self.design.n
-        return np.bincount(np.random.default_rng([seed, draw]).integers(n, size=n), minlength=n).astype(float)
+    def resampled_value(self, eta: Floats, variance: float, weights: Floats) -> Floats:
+        """`value` with each patient counted `weights` times."""
+        return self._value(self.design.equations("resample", weights), eta, variance, np.empty_like(eta), False)
 
-    def resampled_values(self, x: Floats, seed: int) -> Floats:
-        """(resamples, len(x)) `value` at this one point, over resamples of the patients."""
-        eta, variance = self.eta(x), self.variance(x)
+    def over_resamples(self, function: Callable[[Floats], Result], seed: int, monitor: Monitor) -> list[Result]:
+        """`function` of each resample's patient weights. They are exponential, so that no resample loses an event."""
 
-        def one(draw: int) -> Floats:
-            self.monitor.check()
-            equations = self.design.equations("resample", self.resample_weights(seed, draw))
-            return self._value(equations, eta, variance, np.empty_like(eta), False)
+        def one(draw: int) -> Result:
+            monitor.check()
+            weights = np.random.default_rng([seed, draw]).standard_exponential(self.design.n)
+            return function(weights / weights.mean())
 
-        return np.array(thread_map(one, range(N_RESAMPLES), self.monitor, serial=eta.shape[1] < THREADED_UNITS))
+        return thread_map(one, range(N_RESAMPLES), monitor, serial=self.z.shape[1] < THREADED_UNITS)
 
     def score_variance(self, x: Floats, seed: int) -> Floats:
         """The variance of `value` over patients: from each one's share where the model knows it, else by resampling."""
@@ -113,6 +113,7 @@ class System:
         for outcome in np.unique(self.outcome):
             shares = model.score_shares(outcome, eta[outcome], self.z[self._free[outcome]], self.variance(x))
             if shares is None:
-                return np.atleast_2d(np.cov(self.resampled_values(x, seed), rowvar=False))
+                values = self.over_resamples(partial(self.resampled_value, eta, self.variance(x)), seed, self.monitor)
+                return np.atleast_2d(np.cov(values, rowvar=False))
             by_patient[np.flatnonzero(self.outcome == outcome)] = [np.bincount(model.patient, row, n) for row in shares]
         return by_patient @ by_patient.T / n**2

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Floats, Records
 from swjm_core.models.catalog import MODELS
 from swjm_core.models.design import Design
 from swjm_core.models.interface import BOTH, residuals
@@ -38,7 +38,8 @@ class Tracer:
         top = solve(design, always, purpose="path")
         at_top = path_scores(design, top.theta, top.variance)
         sizes = np.linalg.norm(at_top, ord=2 if settings.penalty == "lasso" else np.inf, axis=1)
-        self.death_scale = float(sizes[0] / sizes[1]) if sizes.min() > 1e-9 * sizes.max() else 1.0
+        # Scaled exactly, the outcomes would tie for the first step and the order of columns would decide it.
+        self.death_scale = float(sizes[0] / sizes[1]) * (1 - 1e-6) if sizes.min() > 1e-9 * sizes.max() else 1.0
 
         self.free = design.terms_of(settings.always)
         self.free_step = np.zeros((2 * len(self.free),) * 2)
@@ -62,7 +63,7 @@ class Tracer:
         n_working = p if p <= 1.5 * n_working else n_working
         state = stepping.initial_state(rule, predictors(self.origin, design.z), self.variance, n_working)
         equations, now = design.equations("path", weights), state.progress[0]
-        chunks: list[Floats] = []
+        chunks: list[Records] = []
 
         def so_far() -> Path:
             stop = list(STOP_TEXTS)[now["stop"]]

@@ -1,0 +1,31 @@
+"""What a model remembers of the cohort it was fitted to: counts, and the spread of its patients' risks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swjm_core.arrays import Floats
+
+LEVELS = (np.arange(100) + 0.5) / 100
+
+
+class Description(NamedTuple):
+    n_patients: int
+    n_readmissions: int
+    n_deaths: int
+    median_follow_up: float
+    reliable_follow_up: float  # later than this, curves rest on a handful of patients
+    longest_follow_up: float
+    time_unit: str | None
+    first_event_only: bool
+
+
+class RiskSpread(NamedTuple):
+    times: Floats
+    quantiles: Floats  # (2, LEVELS, times) of readmission risk and death risk
+
+    def percentiles(self, risks: Floats, column: int) -> Floats:
+        """The share of the cohort below each of the (2, patients) risks at `times[column]`, in percent. Ties count half."""
+        cohort, own = self.quantiles[:, None, :, column], risks[:, :, None]
+        share = 50 * ((cohort < own * (1 - 1e-5)).mean(axis=2) + (cohort <= own * (1 + 1e-5)).mean(axis=2))
+        return np.where(np.isnan(risks), np.nan, share)

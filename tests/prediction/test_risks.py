@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import plain
+import pytest
+from numpy.testing import assert_allclose
+
+import swjm_core as sw
+from swjm_core.data.observed import observed_risks
+from swjm_core.prediction import risks
+from swjm_core.prediction.risks import MEASURES
+
+TRUTH = {"p": 3, "alpha": [0.5, -0.5], "beta": [0.5, 0, 0.5], "updates": "fixed", "frailty_variance": 0.8}
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return plain.reference_cohort("intervals")
+
+
+@pytest.fixture(scope="module")
+def estimate(cohort):
+    return sw.fit_unpenalized(cohort)
+
+
+@pytest.fixture(scope="module", params=["jfm", "jscm"])
+def large(request):
+    cohort, _ = plain.simulated(n=4000, model=request.param, rates=(0.8, 0.15), seed=1, **TRUTH)
+    return cohort, sw.fit_unpenalized(cohort, request.param)
+
+
+def test_frailty_risks_are_the_plain_sums(cohort, estimate):
+    v, patient = estimate.frailty_variance, cohort.baseline[7:8]
+    ratios = np.exp(cohort.encoding.encode(patient)[0] @ np.transpose([estimate.alpha, estimate.beta]))
+    every, first = (
+        np.array(
+            [
+                ratios * step
+                for t, step in plain.frailty_walk(cohort, estimate.alpha, estimate.beta, v, flag)[2].items()
+                if t <= 365
+            ]
+        )
+        for flag in (False, True)
+    )
+    alive, free = ((1 + v * np.append(0, steps.cumsum())) ** (-1 / v) for steps in (every[:, 1], first.sum(axis=1)))
+    expected = [
+        -np.diff(free) @ (first[:, 0] / first.sum(axis=1)),
+        1 - alive[-1],
+        free[-1],
+        alive[:-1] ** (1 + v) @ every[:, 0],
+    ]
+    assert_allclose(estimate.predict(patient, 365).table().iloc[0], expected, rtol=1e-9)
+
+
+def test_scale_change_baselines_are_nelson_aalen_on_each_patients_clock():
+    cohort, _ = plain.simulated(n=300, model="jscm", seed=1, **TRUTH)
+    fit = sw.fit_unpenalized(cohort, "jscm")
+    speed = np.exp((cohort.baseline - cohort.baseline.mean()) @ fit.beta).to_numpy()
+    ends, died = cohort.stop[cohort.last_rows] * speed, cohort.death[cohort.last_rows]
+    hazard = sum(1 / (ends >= end).sum() for end in ends[died] if end <= 1.5 * speed[0])
+    assert fit.predict(cohort.baseline[:1], 1.5).death_risk.iloc[0, 0] == pytest.approx(1 - np.exp(-hazard))
+
+
+def test_mean_risks_match_observed_ones(large):
+    cohort, fit = large
+    predicted, observed = fit.predict(cohort.baseline, [0.2, 1, 2]), observed_risks(cohort, [0.2, 1, 2])
+    for measure in MEASURES[:3]:
+        assert_allclose(getattr(predicted, measure).mean(), observed[measure], atol=0.02)
+    assert_allclose(predicted.expected_readmissions.mean(), observed["expected_readmissions"], rtol=0.05)
+
+
+def test_risks_are_probabilities_that_never_fall_and_ignore_the_batch(large):
+    cohort, fit = large
+    patients, times = cohort.baseline[:300] * 2, np.linspace(0, 1, 400)
+    batch = fit.predict(patients, times)
+    for table in (batch.readmission_risk, batch.death_risk, 1 - batch.event_free):
+        assert not ((table < 0) | (table > 1) | (table.diff(axis=1) < 0)).any(axis=None)
+    alone = fit.predict(patients.iloc[290], times[[100]]).table()
+    assert_allclose(alone, batch.table().loc[alone.index], rtol=1e-13)
+
+
+def test_taking_neighbouring_times_together_changes_little(large, monkeypatch):
+    cohort, fit = large
+    grouped = fit.predict(cohort.baseline[:30], [0.1, 1, 2]).table()
+    monkeypatch.setattr(risks, "KNOTS", 10**9)
+    assert_allclose(grouped, fit.predict(cohort.baseline[:30], [0.1, 1, 2]).table(), rtol=5e-4)
+
+
+def test_tied_deaths_share_one_risk_set():
+    rows = {"id": list("abc"), "t.start": 0, "t.stop": [7, 7, 9], "event": 0, "status": [1, 1, 0], "x": [-1, 1, 0]}
+    hazard = sw.fit_unpenalized(sw.load_cohort(pd.DataFrame(rows), covariates=["x"])).baseline_hazard([6, 7, 9, 10])
+    assert_allclose(hazard["death"], [0, 2 / 3, 2 / 3, np.nan])
+
+
+def test_contributions_add_up_per_variable_against_the_average_patient(cohort, estimate):
+    result = estimate.predict(cohort.baseline, 30)
+    assert list(result.contributions["death"]) == ["age", "female", "ward", "sodium"]
+    assert_allclose(result.contributions.mean(), 0, atol=1e-12)
+    assert_allclose(np.exp(result.contributions["death"].sum(axis=1)), result.ratios["death"])
+    age = cohort.baseline["age"]
+    assert_allclose(result.contributions["readmission", "age"], estimate.alpha["age"] * (age - age.mean()))
+
+
+def test_there_is_no_number_beyond_follow_up(cohort, estimate):
+    result = estimate.predict(cohort.baseline[:1], [cohort.stop.max(), cohort.stop.max() + 1])
+    assert result.death_risk.isna().to_numpy().tolist() == [[False, True]]
+    assert "beyond the cohort's follow-up" in result.notes[0]
+
+
+def test_first_event_data_give_no_expected_count(cohort, estimate):
+    description = estimate.description._replace(first_event_only=True)
+    result = replace(estimate, description=description).predict(cohort.baseline[:1], 30)
+    assert result.table().isna().iloc[0].tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("change", "times", "named"),
+    [({"ward": "X"}, 30, "'X'"), ({"age": "old"}, 30, "'age'"), ({"age": np.inf}, 30, "'age'"), ({}, -1, "Times")],
+)
+def test_bad_patients_and_times_are_refused_by_name(estimate, change, times, named):
+    with pytest.raises(sw.InputError, match=named):
+        estimate.predict({"age": 70, "female": 1, "ward": "A", "sodium": 138} | change, times)
