@@ -18,9 +18,12 @@ PAGES = {
         st.Page("variables.py", title="4. Variables", icon=":material/checklist:"),
         st.Page("patient.py", title="5. Patient", icon=":material/person:"),
     ],
+    "Clinic": [],
+    "Check": [],
     "Explore": [
         st.Page("compare.py", title="Compare", icon=":material/compare_arrows:"),
     ],
+    "Second opinions": [],
     "Learn": [
         st.Page("lab.py", title="Teaching lab", icon=":material/science:"),
     ],

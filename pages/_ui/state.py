@@ -12,7 +12,7 @@ from _ui.progress import show_progress
 from swjm_core.selection.settings import Settings
 
 if TYPE_CHECKING:
-    from swjm_core import Cohort, Fit
+    from swjm_core import Cohort, Estimate, Fit
 
 FIT_JOB = "fit"
 MOVE_JOB = "move"
@@ -86,6 +86,16 @@ def set_settings(settings: Settings) -> None:
         space.drop_job(FIT_JOB)
         space.drop_job(MOVE_JOB)
         space.settings = settings
+
+
+def record_scores(estimate: Estimate, **results: Any) -> None:
+    """Remember fields of this estimate's `Scorecard`."""
+    workspace().results["scored", estimate] = scored(estimate).scored(**results)
+
+
+def scored(estimate: Estimate) -> Estimate:
+    """The estimate with whatever validation and stability have found about it."""
+    return workspace().results.get(("scored", estimate), estimate)
 
 
 def key(name: str) -> str:

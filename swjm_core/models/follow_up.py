@@ -17,7 +17,9 @@ class FollowUp(NamedTuple):
     at_risk: Flags  # (2, rows)
 
     def take(self, rows: Ints) -> "FollowUp":
-        return self._make(np.take(part, rows, axis=-1) for part in self)
+        return FollowUp(
+            self.patient[rows], self.start[rows], self.stop[rows], self.events.take(rows, 1), self.at_risk.take(rows, 1)
+        )
 
     def before_first_event(self) -> tuple[Ints, "FollowUp"]:
         """The rows up to each patient's first event. A readmission and a death at one time count as a readmission."""

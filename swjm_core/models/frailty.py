@@ -40,7 +40,7 @@ class FrailtyEquations(NamedTuple):
     block_end: Ints  # (blocks + 1,) the first move at each block's last time; then the move count
     block_until: Floats  # (blocks + 1,) weighted deaths before that time
     block_patients: Ints  # (blocks,) no patient from this position on is still followed
-    readmission_share: float  # 1 where surviving a readmission also lowers w (the first-event walk), else 0
+    first_event: bool  # whether escaping readmission also lowers w
     risk: Floats  # (2, rows + 1) scratch
     state: Floats  # (9, patients) scratch
     trail: Floats  # (2, moves) on return, the baselines at each move
@@ -58,7 +58,9 @@ def timeline(rows: FollowUp) -> Timeline:
     closes = np.append(np.full(len(entries), n), np.arange(n)[::-1])[moves]
     opens = np.append(entries, following[::-1])[moves]
     time = time[moves]
-    leader = np.maximum.accumulate(np.where(np.diff(time, prepend=-np.inf) > 0, np.arange(len(time)), 0))
+    leader = np.maximum.accumulate(
+        np.where(np.diff(time, prepend=-np.inf) > 0, np.arange(len(time)), 0).astype(np.uint32)
+    )
     closing_leader = np.zeros(n + 1, dtype=leader.dtype)
     closing_leader[closes] = leader
     return Timeline(
@@ -75,29 +77,47 @@ def timeline(rows: FollowUp) -> Timeline:
 
 def frailty_equations(line: Timeline, weight: Floats, blocks: int, first_event: bool = False) -> FrailtyEquations:
     """The walk for one thread, with at most about `blocks` blocks that hold equally many events."""
-    n_moves, move_weight = len(line.time), weight[line.patient]
-    counts = np.array([np.bincount(line.leader, flags * move_weight, n_moves) for flags in line.events], dtype=float)
-    renewing = counts.sum(axis=0) if first_event else counts[1]
-    ends = np.flatnonzero(renewing > 0)
-    if len(ends) > blocks:
-        running = renewing[ends].cumsum()
-        ends = ends[np.unique(np.searchsorted(running, np.linspace(0, running[-1], blocks + 1)))]
-    deaths_before = np.append(0.0, counts[1].cumsum())
-    block_end = np.append(ends, n_moves)
-    still_followed = np.maximum.accumulate(np.maximum.reduceat(line.patient, ends)[::-1])[::-1].astype(np.int64) + 1
-    return FrailtyEquations(
-        line,
-        weight,
-        counts,
-        deaths_before[line.stop_leader],
-        block_end,
-        deaths_before[block_end],
-        still_followed,
-        float(first_event),
-        np.zeros((2, line.at_risk.shape[1] + 1)),
-        np.empty((9, len(weight))),
-        np.empty((2, n_moves)),
+    counts, until, block_end, block_until, block_patients = _weigh(
+        line.patient, line.events, line.leader, line.stop_leader, weight, blocks, first_event
     )
+    risk = np.zeros((2, line.at_risk.shape[1] + 1))
+    scratch = risk, np.empty((9, len(weight))), np.empty_like(counts)
+    return FrailtyEquations(line, weight, counts, until, block_end, block_until, block_patients, first_event, *scratch)
+
+
+@kernel
+def _weigh(
+    patient: Ints, events: Flags, leader: Ints, stop_leader: Ints, weight: Floats, blocks: int, first_event: bool
+) -> tuple[Floats, Floats, Ints, Floats, Ints]:
+    n = len(patient)
+    counts, before, until = np.zeros((2, n)), np.zeros(n + 1), np.empty(n)
+    for move in range(n):
+        counts[0, leader[move]] += weight[patient[move]] * events[0, move]
+        counts[1, leader[move]] += weight[patient[move]] * events[1, move]
+    times, total = 0, 0.0
+    for move in range(n):
+        before[move + 1] = before[move] + counts[1, move]
+        renewing = counts[1, move] + first_event * counts[0, move]
+        times, total = times + (renewing > 0), total + renewing
+    for move in range(n):
+        until[move] = before[stop_leader[move]]
+
+    # The first and the last of those times always end a block.
+    ends, used, running, target = np.empty(times + 1, dtype=np.int64), 0, 0.0, 0.0
+    for move in range(n):
+        renewing = counts[1, move] + first_event * counts[0, move]
+        running += renewing
+        if renewing > 0 and (running >= min(target, total) or times <= blocks):
+            ends[used], target = move, (np.floor(running / total * blocks) + 1) * total / blocks
+            used += 1
+    ends[used] = n
+    ends_until, followed, highest = np.empty(used + 1), np.empty(used, dtype=np.int64), 0
+    ends_until[used] = before[n]
+    for block in range(used - 1, -1, -1):
+        for i in patient[ends[block] : ends[block + 1]]:
+            highest = max(highest, i + 1)
+        ends_until[block], followed[block] = before[ends[block]], highest
+    return counts, until, ends[: used + 1], ends_until, followed
 
 
 @kernel
@@ -106,14 +126,14 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
     line, weight, counts, until, risk, state, trail = (
         model.line, model.weight, model.counts, model.until, model.risk, model.state, model.trail
     )  # fmt: skip
-    patients, closes, opens, events, share = line.patient, line.closes, line.opens, line.events, model.readmission_share
+    patients, closes, opens, events, share = line.patient, line.closes, line.opens, line.events, 1.0 * model.first_event
     for outcome in range(2):
         if moved & (1 << outcome):
             exponentiate(eta[outcome], line.at_risk[outcome], risk[outcome])
     state[:] = 0.0
     n_rows, block, followed = eta.shape[1], 0, len(weight)
     block_end, block_until = model.block_end[0], model.block_until[0]
-    cum_a = cum_b = before_b = size_a = size_b = peak_a = peak_b = deaths = step = 0.0
+    cum_a = cum_b = renewed_a = before_b = size_a = size_b = peak_a = peak_b = deaths = step = 0.0
     # For the variance: G's sum and count at the last block's end, and the deaths since, as sums of N and of e.
     last_sum = last_count = observed = expected = dying_n = dying_e = dying_when = last_deaths = 0.0
 
@@ -126,7 +146,9 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
             before_b, step = cum_b, 1 / size_b
             cum_b += count_b / size_b
             deaths += count_b
-            n, e, tied_sum, tied_count = _tied_moves(line, move, state, weight, v, cum_a, before_b)
+            n, e, tied_sum, tied_count = _tied_moves(
+                patients, events, line.leader, move, state, weight, v, cum_a, before_b
+            )
             dying_n, dying_e, dying_when = dying_n + n, dying_e + e, dying_when + e * deaths
             if move == block_end:
                 g_sum, g_count = _survivors(state, weight, model.block_patients[block], v, cum_a, before_b)
@@ -140,7 +162,7 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
                 last_sum, last_count, last_deaths = g_sum, g_count, deaths
                 dying_n = dying_e = dying_when = 0.0
         if move == block_end:
-            followed = model.block_patients[block]
+            followed, renewed_a = model.block_patients[block], cum_a
             block += 1
             block_end, block_until = model.block_end[block], model.block_until[block]
             _renew(state, followed, v, share, cum_a, cum_b, deaths, block_until, step)
@@ -155,7 +177,9 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
         hr, hd = state[HR0, i] + a * cum_a, state[HD0, i] + b * cum_b
         new_a, new_b = risk[0, opens[move]], risk[1, opens[move]]
         ahead = max(min(until[move], block_until) - deaths, 0.0) * step
-        new_w = 1 / (1 + v * (hd + new_b * ahead / 2 + share * hr))
+        # HR as at the last renewal: with cum_a, each move would wait for two divisions in the one before.
+        escaped = share * max(state[HR0, i] + a * renewed_a, 0.0)
+        new_w = 1 / (1 + v * (hd + new_b * ahead / 2 + escaped))
         size_a += m * (new_w * new_a - w * a)
         size_b += m * (new_w * new_b - w * b)
         peak_a, peak_b = max(peak_a, size_a), max(peak_b, size_b)
@@ -168,21 +192,29 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
 
 @kernel
 def _tied_moves(
-    line: Timeline, first: int, state: Floats, weight: Floats, v: float, cum_a: float, before_b: float
+    patients: Ints,
+    events: Flags,
+    leader: Ints,
+    first: int,
+    state: Floats,
+    weight: Floats,
+    v: float,
+    cum_a: float,
+    before_b: float,
 ) -> tuple[float, float, float, float]:
     """At a death time: the dying patients' sums of N and e, and what this time's events change in G's sum and count."""
     dying_n = dying_e = g_sum = g_count = 0.0
     move = first
-    while move < len(line.leader) and line.leader[move] == first:
-        i = line.patient[move]
+    while move < len(leader) and leader[move] == first:
+        i = patients[move]
         e = (state[HR0, i] + state[RISK_A, i] * cum_a) / (1 + v * (state[HD0, i] + state[RISK_B, i] * before_b))
-        if line.events[1, move]:
-            dying_n += weight[i] * (state[READMISSIONS, i] + line.events[0, move])
+        if events[1, move]:
+            dying_n += weight[i] * (state[READMISSIONS, i] + events[0, move])
             dying_e += weight[i] * e
             if e > 0:
                 g_sum -= weight[i] * state[READMISSIONS, i] / e
                 g_count -= weight[i]
-        elif line.events[0, move] and e > 0:
+        elif events[0, move] and e > 0:
             g_sum += weight[i] / e
         move += 1
     return dying_n, dying_e, g_sum, g_count

@@ -1,7 +1,7 @@
 """A fitted model that can predict."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,6 +17,7 @@ from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.follow_up import Baselines
 from swjm_core.prediction.population import Description, RiskSpread
 from swjm_core.prediction.risks import MEASURES, History, risk_curves
+from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.prediction.uncertainty import Z_95, Draws, limits, resampled_measures
 from swjm_core.selection.settings import Settings
 
@@ -66,6 +67,7 @@ class Estimate:
     draws: Callable[[], Draws | None]
     risk_spread: Callable[[], RiskSpread]
     notes: tuple[str, ...] = ()
+    scorecard: Scorecard = field(default_factory=Scorecard)
 
     @property
     def model(self) -> str:
@@ -160,6 +162,10 @@ class Estimate:
         column = int(np.abs(spread.times[1:] - checked_times(time)[0]).argmin()) + 1
         risks = self._curves(self._contributions(self._centred(frame))[1], spread.times[[column]], None)[:2, :, 0]
         return pd.DataFrame(spread.percentiles(risks, column).T, frame.index, list(OUTCOMES))
+
+    def scored(self, **results: Any) -> "Estimate":
+        """This estimate with those fields of its `Scorecard` filled in."""
+        return replace(self, scorecard=self.scorecard._replace(**results))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, without patient rows or ids. `load_model` opens it."""

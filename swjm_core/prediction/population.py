@@ -25,7 +25,7 @@ class RiskSpread(NamedTuple):
     quantiles: Floats  # (2, LEVELS, times) of readmission risk and death risk
 
     def percentiles(self, risks: Floats, column: int) -> Floats:
-        """The share of the cohort below each of the (2, patients) risks at `times[column]`, in percent. Ties count half."""
+        """The percentage of the cohort below each of the (2, patients) risks at `times[column]`. Ties count half."""
         cohort, own = self.quantiles[:, None, :, column], risks[:, :, None]
         share = 50 * ((cohort < own * (1 - 1e-5)).mean(axis=2) + (cohort <= own * (1 + 1e-5)).mean(axis=2))
         return np.where(np.isnan(risks), np.nan, share)

@@ -17,6 +17,7 @@ from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
 from swjm_core.models.follow_up import Baselines, Curve
 from swjm_core.prediction.estimate import Estimate, covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
+from swjm_core.prediction.scorecard import Metric, Scorecard
 from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.selection.settings import Settings
 
@@ -40,6 +41,7 @@ def model_bytes(estimate: Estimate) -> bytes:
         "draws": draws and draws._asdict(),
         "risk_spread": {"times": spread.times, "quantiles": np.nan_to_num(spread.quantiles, nan=-1)},
         "notes": estimate.notes,
+        "scorecard": estimate.scorecard._asdict() | {"metrics": [m._asdict() for m in estimate.scorecard.metrics]},
     }
     model = json.loads(json.dumps(model, default=_plain))
     return _canonical({"format": FORMAT, "version": VERSION, "checksum": _checksum(model), "model": model})
@@ -115,6 +117,7 @@ def _estimate(model: dict[str, Any]) -> Estimate:
         draws=lambda: draws,
         risk_spread=lambda: spread,
         notes=tuple(map(str, model["notes"])),
+        scorecard=_scorecard(**model["scorecard"]),
     )
 
 
@@ -124,10 +127,20 @@ def _numbers(values: Any, *shape: int) -> Floats:
 
 def _variable(type: str, name: str, **fields: Any) -> Variable:
     if type == "numeric":
-        return Numeric(str(name), *(float(fields[key]) for key in ("typical", "low", "high")), bool(fields["whole"]))
+        median, low, high = (float(fields[key]) for key in ("typical", "low", "high"))
+        return Numeric(str(name), median, low, high, bool(fields["whole"]))
     levels, pooled = (tuple(map(str, fields[key])) for key in ("levels", "pooled"))
     typical, reference = (require_choice(key, fields[key], levels) for key in ("typical", "reference"))
     return Categorical(str(name), typical, levels, reference, pooled)
+
+
+def _scorecard(validated_on: str, verdict: str, metrics: Any, subsamples: int, selected: Any) -> Scorecard:
+    def metric(outcome: str, time: float, **values: Any) -> Metric:
+        numbers = {name: None if value is None else float(value) for name, value in values.items()}
+        return Metric(require_choice("outcome", outcome, OUTCOMES), float(time), **numbers)
+
+    shares = tuple((str(name), float(share)) for name, share in selected)
+    return Scorecard(str(validated_on), str(verdict), tuple(metric(**m) for m in metrics), int(subsamples), shares)
 
 
 def _curve(times: Any, values: Any, end: float) -> Curve:

@@ -13,8 +13,8 @@ from swjm_core.models.linear import predictors, scores
 from swjm_core.monitor import Monitor
 from swjm_core.threads import Result, thread_map
 
-N_RESAMPLES = 200
-THREADED_UNITS = 4000  # below this, starting threads costs more than it saves
+N_RESAMPLES, BATCHES = 200, 20
+THREADED_UNITS = 2500  # below this, threads mostly wait for the interpreter lock
 
 
 class System:
@@ -55,7 +55,9 @@ class System:
     def _value(self, equations: Equations, eta: Floats, variance: float, out: Floats, bounded: bool) -> Floats:
         following = residuals(equations, eta, variance, BOTH, out)
         following = min(max(following, 0.0), MAX_FRAILTY_VARIANCE) if bounded else following
-        return np.append(scores(self.z, out, self.design.n)[self._free], [following - variance] * self.has_variance)
+        value = np.full(self.size + self.has_variance, following - variance)
+        value[: self.size] = scores(self.z, out, self.design.n)[self._free]
+        return value
 
     def noise(self) -> Floats:
         """Roughly the sampling error of each score, at the point that `value` last saw."""
@@ -99,12 +101,16 @@ class System:
     def over_resamples(self, function: Callable[[Floats], Result], seed: int, monitor: Monitor) -> list[Result]:
         """`function` of each resample's patient weights. They are exponential, so that no resample loses an event."""
 
-        def one(draw: int) -> Result:
-            monitor.check()
-            weights = np.random.default_rng([seed, draw]).standard_exponential(self.design.n)
-            return function(weights / weights.mean())
+        def one_batch(batch: int) -> list[Result]:
+            rng, results = np.random.default_rng([seed, batch]), []
+            for _ in range(N_RESAMPLES // BATCHES):
+                monitor.check()
+                weights = rng.standard_exponential(self.design.n)
+                results.append(function(weights * (len(weights) / weights.sum())))
+            return results
 
-        return thread_map(one, range(N_RESAMPLES), monitor, serial=self.z.shape[1] < THREADED_UNITS)
+        batches = thread_map(one_batch, range(BATCHES), monitor, serial=self.z.shape[1] < THREADED_UNITS)
+        return [result for batch in batches for result in batch]
 
     def score_variance(self, x: Floats, seed: int) -> Floats:
         """The variance of `value` over patients: from each one's share where the model knows it, else by resampling."""

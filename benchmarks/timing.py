@@ -1,0 +1,32 @@
+"""Timing helpers that the benchmarks share."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+
+def best_time(work: Callable[[], object], budget: float = 2.0, most: int = 7) -> float:
+    """The shortest of a few runs: as many as fit in `budget` seconds."""
+    times: list[float] = []
+    while not times or (sum(times) + times[-1] < budget and len(times) < most):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def glmnet_time(data: pd.DataFrame) -> float:
+    """G: seconds for two cv.glmnet Cox fits on a table in the swjm layout. Needs Rscript, on PATH or in $RSCRIPT."""
+    rscript = os.environ.get("RSCRIPT") or shutil.which("Rscript")
+    if not rscript:
+        raise SystemExit("This benchmark needs R with glmnet 5. Put Rscript on PATH, or name it in RSCRIPT.")
+    with tempfile.TemporaryDirectory() as folder:
+        data.to_csv(file := Path(folder) / "cohort.csv", index=False)
+        command = [rscript, str(Path(__file__).with_name("glmnet.R")), str(file), "3" if data.size < 50_000 else "1"]
+        return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout)

@@ -1,0 +1,1 @@
+"""Four companion methods: second opinions, and borrowing from a published model."""
