@@ -1,5 +1,7 @@
 """From standardised coefficients to an estimate on the original scale, with its baselines."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -25,9 +27,21 @@ SPREAD_TIMES = 61
 
 
 def estimate_from_refit(
-    design: Design, settings: Settings, kind: str, refit: Refit, notes: tuple[str, ...]
+    design: Design,
+    settings: Settings,
+    kind: str,
+    refit: Refit,
+    notes: tuple[str, ...],
+    for_intervals: Callable[[], Refit] | None = None,
 ) -> Estimate:
-    return build_estimate(design, settings, kind, refit.solution.theta, refit.solution.variance, notes, refit)
+    """`for_intervals` gives a wider refit to resample, where `refit` itself would claim too much."""
+    estimate = build_estimate(design, settings, kind, refit.solution.theta, refit.solution.variance, notes, refit)
+
+    def draws() -> Draws:
+        whole = _draws(design, for_intervals() if for_intervals else refit, estimate.baselines, settings.seed)
+        return whole._replace(coefficients=whole.coefficients[:, :, design.terms_of(tuple(estimate.variables))])
+
+    return replace(estimate, draws=cache(draws))
 
 
 def build_estimate(
@@ -60,7 +74,7 @@ def build_estimate(
         scale=pd.Series(design.scale, terms),
         baselines=baselines,
         description=Description(*counts, *follow_up, cohort.time_unit, bool(cohort.first_event_only)),
-        draws=cache(lambda: None if refit is None else _draws(design, refit, baselines, settings.seed)),
+        draws=lambda: None,
         risk_spread=cache(lambda: _risk_spread(design, eta, variance, baselines)),
         notes=notes,
     )
@@ -87,8 +101,9 @@ def _draws(design: Design, refit: Refit, baselines: Baselines, seed: int) -> Dra
 
     coefficients, variance, *curves = map(np.array, zip(*system.over_resamples(one, seed, Monitor()), strict=True))
     coefficients += np.random.default_rng(seed).standard_normal(coefficients.shape) * np.sqrt(refit.added_variance)
-    coefficients /= design.scale[np.nonzero(solution.mask)[1]]
-    return Draws(coefficients, variance, tuple(curve.astype(np.float32) for curve in curves))
+    theta = np.zeros((len(variance), *solution.mask.shape))
+    theta[:, solution.mask] = coefficients
+    return Draws(theta / design.scale, variance, tuple(curve.astype(np.float32) for curve in curves))
 
 
 def _risk_spread(design: Design, eta: Floats, variance: float, baselines: Baselines) -> RiskSpread:

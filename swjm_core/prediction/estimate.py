@@ -131,8 +131,8 @@ class Estimate:
     def intervals(self, patients: Patients, times: Times, history: History | None = None) -> pd.DataFrame:
         """A row per measure, patient and time: the estimate and its difference from the first patient's.
 
-        The 95% limits allow for the coefficients, the frailty variance and the baselines, but not for the selection.
-        A penalised estimate has none.
+        The 95% limits allow for the baselines, the frailty variance, and each variable's effect on both outcomes, but
+        not for variables that were left out. A penalised estimate has none.
         """
         frame, at = as_frame(patients), checked_times(times)
         centred = self._centred(frame)
@@ -140,11 +140,7 @@ class Estimate:
         estimates = self._curves(ratios, at, history)
         low = high = margin = np.full_like(estimates, np.nan)
         if (draws := self.draws()) is not None:
-            outcome, term = (self.covariance.index.get_level_values(level) for level in (0, 1))
-            columns = centred[:, pd.Index(self._used.terms).get_indexer(term)]
-            drawn = np.exp(
-                np.clip([(columns * (outcome == name)) @ draws.coefficients.T for name in OUTCOMES], -200, 200)
-            )
+            drawn = np.exp(np.clip(centred @ draws.coefficients.transpose(1, 2, 0), -200, 200))
             resampled = resampled_measures(draws, self.baselines, drawn, MODELS[self.model].accelerates, at, history)
             # The rule of three: no event among n patients leaves a cumulative hazard of up to 3 / n.
             a, b = 3 / self.description.n_patients * ratios[:, :, None] * (at > 0)

@@ -1,7 +1,7 @@
 """The result of a cross-validated fit: its path, and the two estimates at one lambda."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 
 import numpy as np
@@ -56,7 +56,8 @@ class Fit:
     def confirmed(self) -> Estimate | None:
         if self.confirmation is None:
             return None
-        return estimate_from_refit(self.design, self.settings, "confirmed", self.confirmation.kept, self.notes)
+        wider = partial(self.confirmation.kept_in_both, self.settings.seed)
+        return estimate_from_refit(self.design, self.settings, "confirmed", self.confirmation.kept, self.notes, wider)
 
     @property
     def estimate(self) -> Estimate:

@@ -101,11 +101,11 @@ def _estimate(model: dict[str, Any]) -> Estimate:
     outcome = np.array([OUTCOMES.index(name) for name, _ in model["estimated"]], dtype=int)
     term = np.array([encoding.terms.index(name) for _, name in model["estimated"]], dtype=int)
     baselines = Baselines(**{name: _curve(**curve) for name, curve in model["baselines"].items()})
-    draws = model["draws"] and _draws(baselines, len(term), **model["draws"])
+    draws = model["draws"] and _draws(baselines, **model["draws"])
     times = _numbers(model["risk_spread"]["times"], -1)
     quantiles = _numbers(model["risk_spread"]["quantiles"], 2, len(LEVELS), len(times)).astype(np.float32)
     spread = RiskSpread(times, np.where(quantiles < 0, np.nan, quantiles))
-    return Estimate(
+    estimate = Estimate(
         settings=Settings(**model["settings"]),
         kind=require_choice("kind", model["kind"], ("confirmed", "penalized", "unpenalized")),
         encoding=encoding,
@@ -119,6 +119,9 @@ def _estimate(model: dict[str, Any]) -> Estimate:
         notes=tuple(map(str, model["notes"])),
         scorecard=_scorecard(**model["scorecard"]),
     )
+    if draws and draws.coefficients.shape[2] != len(encoding.only(estimate.variables).terms):
+        raise ValueError
+    return estimate
 
 
 def _numbers(values: Any, *shape: int) -> Floats:
@@ -150,7 +153,11 @@ def _curve(times: Any, values: Any, end: float) -> Curve:
     return curve
 
 
-def _draws(baselines: Baselines, size: int, coefficients: Any, variance: Any, curves: Any) -> Draws:
+def _draws(baselines: Baselines, coefficients: Any, variance: Any, curves: Any) -> Draws:
     n = len(variance)
     shaped = (_numbers(own, n, len(curve_times(curve))) for own, curve in zip(curves, baselines, strict=True))
-    return Draws(_numbers(coefficients, n, size), _numbers(variance, n), tuple(c.astype(np.float32) for c in shaped))
+    return Draws(
+        _numbers(coefficients, n, 2, len(coefficients[0][0])),
+        _numbers(variance, n),
+        tuple(c.astype(np.float32) for c in shaped),
+    )

@@ -16,7 +16,7 @@ KNOTS = 16  # only the spread of the resampled risks counts, so their sums can b
 class Draws(NamedTuple):
     """One row per resample of the patients."""
 
-    coefficients: Floats  # (draws, estimated coefficients) in the order of the estimate's covariance
+    coefficients: Floats  # (draws, 2, terms of the variables in use)
     variance: Floats  # (draws,)
     curves: tuple[Floats, ...]  # for each baseline, (draws, points) its values at `curve_times`
 

@@ -39,6 +39,14 @@ class Confirmation:
     joint_p: Floats  # (variables,)
     notes: tuple[str, ...]
 
+    def kept_in_both(self, seed: int) -> Refit:
+        """The kept variables in both outcomes. An outcome was dropped for want of evidence, so its effect is unsure."""
+        first, last = self.candidates.solution, self.kept.solution
+        wanted = first.mask & last.mask.any(axis=0)
+        if np.array_equal(wanted, last.mask):
+            return self.kept
+        return _cautious_refit(solve(last.system.design, wanted, (last.theta, last.variance)), seed)
+
 
 def confirm(design: Design, path: Path, lam: float, monitor: Monitor) -> Confirmation:
     owner, seed = design.encoding.owner, path.settings.seed

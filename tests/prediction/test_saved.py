@@ -1,0 +1,92 @@
+import json
+
+import numpy as np
+import plain
+import pytest
+from numpy.testing import assert_allclose
+
+import swjm_core as sw
+from swjm_core.prediction import saved
+from swjm_core.prediction.scorecard import Metric
+
+VERSION_1 = plain.FIXTURES / "model_v1.json"
+
+
+@pytest.mark.parametrize("kind", ["confirmed", "penalized"])
+@pytest.mark.parametrize("model", ["jfm", "jscm"])
+def test_a_reopened_model_answers_the_same(model, kind, tmp_path):
+    cohort = sw.load_sample("heart_failure")
+    cohort = cohort.subset(np.arange(cohort.n_patients) < 400)
+    estimate = getattr(sw.cv_stagewise(cohort, model), kind).scored(
+        verdict="Fair.",
+        metrics=(Metric("death", 30.0, 0.7, 0.6, 0.8, None, None, 0.1, 0.1),),
+        selected=(("COPD", 0.5),),
+    )
+    estimate.save(tmp_path / "model.json")
+    reopened, patients = sw.load_model(tmp_path / "model.json"), cohort.baseline[:5]
+    for answer in (
+        lambda e: e.intervals(patients, [30, 365, 9999]),
+        lambda e: e.percentiles(patients, 90),
+        sw.Estimate.summary,
+    ):
+        assert_allclose(answer(reopened), answer(estimate), rtol=0, atol=1e-10)
+    for part in ("encoding", "settings", "description", "scorecard", "notes"):
+        assert getattr(reopened, part) == getattr(estimate, part)
+    text = (tmp_path / "model.json").read_text()
+    assert not any(label in text for label in cohort.ids)
+
+
+def test_a_model_without_variables_or_deaths_survives():
+    cohort, _ = plain.simulated(n=100, alpha=[], beta=[], rates=(1, 1e-9), seed=1)
+    estimate = sw.cv_stagewise(cohort).confirmed
+    reopened = sw.load_model(saved.model_bytes(estimate))
+    assert reopened.variables == []
+    assert_allclose(reopened.intervals({"other": 1}, 1), estimate.intervals({"other": 1}, 1), atol=1e-10)
+
+
+def test_the_version_1_file_opens_whole():
+    """Its answers were frozen when it was saved. Neither file may ever change."""
+    frozen, estimate = plain.reference("model_v1_answers"), sw.load_model(VERSION_1)
+    assert_allclose(estimate.intervals(frozen["patients"], frozen["times"]), frozen["intervals"], rtol=0, atol=1e-10)
+    assert estimate.description[:3] == (300, 292, 81)
+    assert estimate.scorecard.metrics[0].auc == 0.7
+
+
+def resealed(change):
+    content = json.loads(VERSION_1.read_bytes())
+    change(content["model"])
+    return json.dumps(content | {"checksum": saved._checksum(content["model"])}).encode()
+
+
+DAMAGE = {
+    "cut short": (lambda data: data[:-40], "cut short"),
+    "empty": (lambda data: b"", "not a saved model"),
+    "pickle": (lambda data: b"\x80\x04\x95\x05\x00", "not a saved model"),
+    "other JSON": (lambda data: b"[1, 2]", "not a saved model"),
+    "deeply nested": (lambda data: b"[" * 100_000, "not a saved model"),
+    "newer": (lambda data: data.replace(b'"version":1', b'"version":2'), "newer release"),
+    "one digit": (lambda data: data.replace(b'"alpha":[0.0', b'"alpha":[0.9'), "edited"),
+    "missing part": (lambda data: resealed(lambda model: model.pop("baselines")), "damaged"),
+    "wrong length": (lambda data: resealed(lambda model: model["beta"].pop()), "damaged"),
+    "falling hazard": (lambda data: resealed(lambda model: model["baselines"]["death"]["values"].reverse()), "damaged"),
+    "too large": (lambda data: b" " * saved.MAX_BYTES + data, "too large"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_file_is_refused_with_the_cause(damage):
+    change, cause = DAMAGE[damage]
+    with pytest.raises(sw.InputError, match=cause):
+        sw.load_model(change(VERSION_1.read_bytes()))
+
+
+def test_an_editor_may_reformat_the_file():
+    pretty = json.dumps(json.loads(VERSION_1.read_bytes()), indent=1).replace("\n", "\r\n")
+    assert sw.load_model(pretty.encode("utf-8-sig")).alpha.equals(sw.load_model(VERSION_1).alpha)
+
+
+def test_a_path_that_cannot_be_used_is_named(tmp_path):
+    with pytest.raises(sw.InputError, match="absent"):
+        sw.load_model(tmp_path / "absent.json")
+    with pytest.raises(sw.InputError, match="absent"):
+        sw.load_model(VERSION_1).save(tmp_path / "absent" / "model.json")
