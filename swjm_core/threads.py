@@ -27,11 +27,15 @@ def use_threads(count: int) -> Iterator[None]:
         _limit.reset(token)
 
 
+def thread_count() -> int:
+    return _limit.get() or _CORES
+
+
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], monitor: Monitor, serial: bool = False
 ) -> list[Result]:
     """Results in order. Items start in order too, so one may wait for an earlier one."""
-    workers = 1 if serial else _limit.get() or _CORES
+    workers = 1 if serial else thread_count()
     if workers == 1:
         return [function(item) for item in items]
     with ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,)) as pool:
