@@ -9,6 +9,7 @@ import threading
 import time
 import webbrowser
 
+from swjm_core import startup
 from swjm_core.data.samples import app_folder
 from swjm_core.errors import InputError, require_number
 
@@ -19,9 +20,11 @@ USUAL_PORTS = range(8501, 8601)
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help=f"the port to listen on (default: first free from {USUAL_PORTS[0]})")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser window")
+    parser.add_argument("--model", metavar="FILE", help="open a saved model on the clinician's pages, with no cohort")
 
 
 def run(args: argparse.Namespace) -> None:
+    startup.serve_model(args.model)
     port = _free_port(args.port)
     threading.Thread(target=_announce, args=(port, not args.no_browser), daemon=True).start()
     signal.signal(signal.SIGINT, lambda *_: sys.exit(0))  # Ctrl-C is the normal way to stop, not a failure

@@ -10,6 +10,7 @@ from dataclasses import asdict
 import swjm_core as sw
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, settings_from_options
+from swjm_core.commands.output import require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.effects import STEPS, effects, readable
 from swjm_core.display.results import result_record
@@ -23,6 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    output.add_argument("--save", metavar="MODEL", help="write the model to this JSON file, without patient rows")
     output.add_argument("--at", type=float, metavar="LAMBDA", help="read the path here, whatever cross-validation says")
     output.add_argument(
         "--per",
@@ -32,11 +34,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.save:
+        require_output(args.save, args.file, args.patients, args.settings)
     settings = settings_from_options(args, saved_settings(args))
     with terminal_monitor() as monitor:
         fit = sw.cv_stagewise(cohort_from_options(args), monitor=monitor, **asdict(settings))
         if args.at is not None:
             fit = fit.at(args.at, monitor)
+    if args.save:
+        fit.save(args.save)
     if args.json:
         print(json.dumps(result_record(fit, args.per or "unit"), indent=2))
     else:

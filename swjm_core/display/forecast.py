@@ -1,0 +1,206 @@
+"""Everything that the what-if page and the patient report show for one patient and their scenarios.
+
+All text is plain, and may quote the user's: escape it where it is shown.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Floats
+from swjm_core.display.entries import Entry, entry
+from swjm_core.display.frequencies import EXPECTED, Figure, in_hundred
+from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizon
+from swjm_core.display.model_card import CAVEATS, history_text
+from swjm_core.errors import InputError, require_choice
+from swjm_core.models.catalog import OUTCOMES, listed
+from swjm_core.prediction.risks import MEASURES, History
+
+if TYPE_CHECKING:
+    from swjm_core import Estimate
+
+BASELINE = "Baseline"
+MAX_SCENARIOS = 3
+POINTS = 48
+TITLES = dict(zip(MEASURES, ("Readmitted", "Die", "Alive, not readmitted", "Readmissions per patient"), strict=True))
+OVERLAP = "A patient who is readmitted and later dies counts in both groups."
+
+
+class Scenario(NamedTuple):
+    name: str
+    changes: Mapping[str, Any]  # the values that differ from the baseline's
+
+
+class Outlook(NamedTuple):
+    """The results for the baseline, or for one scenario."""
+
+    name: str
+    entries: tuple[Entry, ...]  # one for each variable that the model uses
+    figures: dict[str, dict[float, Figure]]  # by measure, then horizon
+    curves: dict[str, Floats]  # by outcome, the risk at `Forecast.times`; NaN where follow-up gives none
+    contributions: dict[str, dict[str, float]]  # by outcome, then variable: log ratios against the average patient
+    percentiles: dict[str, float]  # by outcome, at the chosen horizon; NaN after a history
+
+    @property
+    def changes(self) -> str:
+        """Such as "Smoker: No; Age: 70"."""
+        return "; ".join(f"{own.name}: {own.text}" for own in self.entries if own.changed)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    estimate: Estimate
+    history: History | None
+    horizons: dict[float, str]  # with their names; after a history they count from then
+    horizon: float  # the chosen one
+    times: Floats
+    outlooks: tuple[Outlook, ...]  # the baseline first
+
+    @property
+    def baseline(self) -> Outlook:
+        return self.outlooks[0]
+
+    @property
+    def scenarios(self) -> tuple[Outlook, ...]:
+        return self.outlooks[1:]
+
+    @property
+    def outcomes(self) -> list[str]:
+        """Those that the cohort recorded. The other has no figures."""
+        return recorded_outcomes(self.estimate)
+
+    @property
+    def measures(self) -> list[str]:
+        """Those that this model can give."""
+        return available_measures(self.estimate)
+
+    @property
+    def period(self) -> str:
+        """Such as "within 1 year"."""
+        return period_text(self.horizon, self.horizons[self.horizon], self.estimate.time_unit, bool(self.history))
+
+    @property
+    def history_text(self) -> str:
+        """Such as "Alive at day 180, after 2 readmissions". Empty without a history."""
+        return history_text(self.history, self.estimate.time_unit) if self.history else ""
+
+    def figure(self, measure: str, outlook: Outlook | None = None) -> Figure:
+        """At the chosen horizon, by default the baseline's."""
+        return (outlook or self.baseline).figures[measure][self.horizon]
+
+    def sentence(self, outlook: Outlook | None = None) -> str:
+        """Such as "Of 100 patients like this one, 34 are readmitted and 12 die within 1 year."."""
+        again = " again" if self.history and self.history.readmissions else ""
+        verbs = {"readmission": (f"is readmitted{again}", f"are readmitted{again}"), "death": ("dies", "die")}
+        figures = {outcome: self.figure(f"{outcome}_risk", outlook) for outcome in OUTCOMES}
+        counts = {outcome: in_hundred(figure.value) for outcome, figure in figures.items() if figure.known}
+        if not counts:
+            return f"The cohort's follow-up gives no answer for this patient {self.period}."
+        parts = (f"{count} {verbs[outcome][count.split()[-1] != '1']}" for outcome, count in counts.items())
+        return f"Of 100 patients like this one, {' and '.join(parts)} {self.period}."
+
+    @property
+    def warnings(self) -> list[str]:
+        """What makes this very forecast less sure. Show them beside the figures."""
+        found = []
+        if unknown := [own.name for own in self.baseline.entries if own.unknown]:
+            found.append(
+                "No value is known, so this is the forecast for a typical patient of the cohort, not for this one."
+                if len(unknown) == len(self.baseline.entries)
+                else f"Less personal, because the cohort's typical value stands in for: {listed(unknown)}."
+            )
+        for outlook in self.outlooks:
+            where = "" if outlook is self.baseline else f"In “{outlook.name}”, "
+            for own in outlook.entries:
+                if (own.outside and not where) or (own.changed and own.remark):
+                    doubt = " Check it: the model has not seen such patients." if own.outside else ""
+                    found.append(f"{where}{own.name} ({own.text}) is {own.remark}.{doubt}")
+        if not self.baseline.entries:
+            found.append("The model uses no variable, so every patient gets the same forecast.")
+        found += [f"The cohort records no {o}s, so that risk is unknown." for o in OUTCOMES if o not in self.outcomes]
+        if not all(self.figure(measure, own).known for measure in self.measures for own in self.outlooks):
+            found.append(
+                "Some figures are missing: at this level of risk, that time lies beyond what the cohort's follow-up "
+                "supports. Choose a shorter time."
+            )
+        return found
+
+    @property
+    def caveats(self) -> list[str]:
+        """What holds for every forecast from this model."""
+        intervals = (
+            "A penalised estimate has no intervals."
+            if self.estimate.kind == "penalized"
+            else "The 95% intervals allow for the uncertainty of the effects and of the baseline risk, but not for "
+            "the choice of variables or for differences between hospitals."
+        )
+        return [*CAVEATS, intervals]
+
+
+def recorded_outcomes(estimate: Estimate) -> list[str]:
+    counts = estimate.description.n_readmissions, estimate.description.n_deaths
+    return [outcome for outcome, count in zip(OUTCOMES, counts, strict=True) if count]
+
+
+def available_measures(estimate: Estimate) -> list[str]:
+    outcomes = recorded_outcomes(estimate)
+    both, counted = len(outcomes) == len(OUTCOMES), "readmission" in outcomes and not estimate.first_event_only
+    return [f"{outcome}_risk" for outcome in outcomes] + ["event_free"] * both + [EXPECTED] * counted
+
+
+def make_forecast(
+    estimate: Estimate,
+    values: Mapping[str, Any],
+    scenarios: Sequence[Scenario] = (),
+    history: History | None = None,
+    horizon: float | None = None,
+) -> Forecast:
+    """`values` are the baseline's, by variable. One that is None, NaN or left out is unknown."""
+    if len(scenarios) > MAX_SCENARIOS:
+        raise InputError(f"Compare at most {MAX_SCENARIOS} scenarios with the baseline.")
+    horizons = horizons_ahead(estimate.description, history)
+    horizon = usual_horizon(horizons) if horizon is None else require_choice("The horizon", horizon, horizons)
+    reach = estimate.description.reliable_follow_up - (history.alive_at if history else 0)
+    times = np.union1d(reach * np.linspace(0, 1, POINTS) ** 1.5, list(horizons))
+    rows = [values, *({**values, **scenario.changes} for scenario in scenarios)]
+    frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in estimate.variables}, range(len(rows)))
+    risks = estimate.predict(frame, times, history)
+    table = estimate.intervals(frame, list(horizons), history).to_numpy(copy=True)
+    table = table.reshape(len(MEASURES), len(rows), len(horizons), -1)
+    table[[measure not in available_measures(estimate) for measure in MEASURES]] = np.nan
+    ranks = np.full((len(rows), 2), math.nan) if history else estimate.percentiles(frame, horizon).to_numpy()
+    curves = np.array([risks.readmission_risk, risks.death_risk])
+    parts = risks.contributions.to_numpy().reshape(len(rows), 2, len(estimate.variables))
+    entries = [[entry(estimate.encoding[name], row.get(name)) for name in estimate.variables] for row in rows]
+    outlooks = tuple(
+        Outlook(
+            name,
+            tuple(own._replace(changed=own != first) for own, first in zip(entries[k], entries[0], strict=True)),
+            {
+                measure: dict(zip(horizons, map(Figure._make, cells), strict=True))
+                for measure, cells in zip(MEASURES, table[:, k].tolist(), strict=True)
+            },
+            dict(zip(OUTCOMES, curves[:, k], strict=True)),
+            {o: dict(zip(estimate.variables, parts[k, j].tolist(), strict=True)) for j, o in enumerate(OUTCOMES)},
+            dict(zip(OUTCOMES, ranks[k].tolist(), strict=True)),
+        )
+        for k, name in enumerate(_names(scenarios))
+    )
+    return Forecast(estimate, history, horizons, horizon, times, outlooks)
+
+
+def _names(scenarios: Sequence[Scenario]) -> list[str]:
+    """Charts tell lines apart by name, so each must have its own."""
+    names = [BASELINE]
+    for number, scenario in enumerate(scenarios, 1):
+        name = " ".join(scenario.name.split()) or f"Scenario {number}"
+        while name in names:
+            name += f" ({number})"
+        names.append(name)
+    return names
