@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 import swjm_core as sw
+from benchmarks.cohorts import EFFECTS, MODERATE
 from swjm_core.models.simulate import Simulation
 
-EFFECTS = {"alpha": [0.4, -0.4, 0.4, -0.4, 0, 0], "beta": [0.5, -0.5, 0, 0, 0.5, -0.5]}
 DESIGNS = {
-    "jfm": {**EFFECTS, "updates": "fixed", "frailty_variance": 1.0, "rates": (0.5, 0.1)},
+    "jfm": EFFECTS | MODERATE,
     "jscm": {"scenario": 2, "frailty_variance": 0.25, "rates": (2.0, 0.2)},
 }
 TIMES = np.array([0.1, 0.5, 2.0])
@@ -86,7 +86,7 @@ def brier_scores(table: pd.DataFrame) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=60)
     seeds = range(parser.parse_args().seeds)
     for model in DESIGNS:
         shares = np.mean([coverage(model, seed) for seed in seeds], axis=0)

@@ -1,4 +1,4 @@
-"""How well the default fit recovers known truth: `python -m benchmarks.selection [--seeds 40] [--first-seed 1]`."""
+"""How well the default fit recovers known truth: `python -m benchmarks.selection [--seeds 100] [--first-seed 1]`."""
 
 import argparse
 from typing import NamedTuple
@@ -7,22 +7,21 @@ import numpy as np
 import pandas as pd
 
 import swjm_core as sw
+from benchmarks.cohorts import EFFECTS, MODERATE
 from swjm_core.selection.roles import roles_of
-
-MODERATE = {"updates": "fixed", "frailty_variance": 1.0, "rates": (0.5, 0.1)}
-EFFECTS = {"alpha": [0.4, -0.4, 0.4, -0.4, 0, 0], "beta": [0.5, -0.5, 0, 0, 0.5, -0.5]}
 
 
 class Design(NamedTuple):
     simulation: dict
-    most_wrong: float
-    most_error: float
+    most_wrong: float = np.inf
+    most_error: float = np.inf
 
 
 DESIGNS = {
     "JFM scenario 2": Design({"n": 500, "p": 50, "scenario": 2}, 0.7, 0.27),
     "JFM moderate": Design({"n": 1000, "p": 50, **MODERATE, **EFFECTS}, 1.0, 0.28),
-    "JFM no effects": Design({"n": 500, "p": 50, **MODERATE, "alpha": [], "beta": []}, 0.4, np.inf),
+    "JFM no effects": Design({"n": 500, "p": 50, **MODERATE, "alpha": [], "beta": []}, 0.4),
+    "JFM readmission only": Design({"n": 1000, "p": 50, **MODERATE, "alpha": [0.5, -0.3, 0.2, 0.2], "beta": []}),
     "JSCM scenario 2": Design({"n": 1000, "p": 30, "scenario": 2, "model": "jscm"}, 1.5, 1.0),
 }
 
@@ -45,7 +44,7 @@ def judge(design: Design, seed: int) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--only", default="", help="run the designs whose name holds this text")
     options = parser.parse_args()
@@ -54,7 +53,8 @@ def main() -> None:
         if options.only in name:
             runs = pd.DataFrame(judge(design, options.first_seed + k) for k in range(options.seeds))
             mean = runs.mean()
-            coverage = mean.pop("covered") / confirmed if (confirmed := mean.pop("confirmed")) else np.nan
+            covered, confirmed = mean.pop("covered"), mean.pop("confirmed")
+            coverage = covered / confirmed if confirmed else np.nan
             met = mean["wrong"] <= design.most_wrong and mean["error"] <= design.most_error and not coverage < 0.9
             rows[name] = {**mean, "se of wrong": runs["wrong"].sem(), "coverage": coverage, "target met": met}
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
