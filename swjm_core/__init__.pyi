@@ -10,6 +10,8 @@ from .data.samples import load_sample as load_sample
 from .data.table import read_table as read_table
 from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
+from .evaluation.stability import Stability as Stability
+from .evaluation.stability import stability as stability
 from .fitting import cv_stagewise as cv_stagewise
 from .fitting import explain_step as explain_step
 from .fitting import fit_unpenalized as fit_unpenalized
@@ -22,6 +24,7 @@ from .prediction.estimate import Risks as Risks
 from .prediction.fit import Fit as Fit
 from .prediction.risks import History as History
 from .prediction.saved import load_model as load_model
+from .reports.analysis import analysis_report as analysis_report
 from .selection.path import Path as Path
 from .selection.settings import Settings as Settings
 from .threads import use_threads as use_threads

@@ -39,14 +39,19 @@ def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
 
 
 def _step(variable: Variable, term: str, deviation: float, per: str) -> tuple[float, str]:
-    if isinstance(variable, Categorical):
-        return 1.0, f"{term.removeprefix(f'{variable.name}=')} vs {variable.reference}"
-    if variable.is_flag:
-        return 1.0, "yes vs no"
+    if isinstance(variable, Categorical) or variable.is_flag:
+        return 1.0, level_contrast(variable, term)
     size = 1.0 if per == "unit" or not deviation > 0 else deviation
     if per == "round":
         size = max(round_step(size), 1.0 if variable.whole else 0.0)
     return size, f"per {number_text(size)}"
+
+
+def level_contrast(variable: Variable, term: str) -> str:
+    """What a term of a category or a flag compares."""
+    if isinstance(variable, Categorical):
+        return f"{term.removeprefix(f'{variable.name}=')} vs {variable.reference}"
+    return "yes vs no"
 
 
 def round_step(size: float) -> float:
