@@ -6,9 +6,11 @@ import streamlit as st
 
 from _ui import jobs, sidebar
 from _ui.text import escape
+from swjm_core import startup
 from swjm_core.errors import InputError
 
 UI = Path(__file__).parent / "_ui"
+CLINIC_ONLY = startup.served_model() is not None
 
 PAGES = {
     "Analysis": [
@@ -18,7 +20,10 @@ PAGES = {
         st.Page("variables.py", title="4. Variables", icon=":material/checklist:"),
         st.Page("patient.py", title="5. Patient", icon=":material/person:"),
     ],
-    "Clinic": [],
+    "Clinic": [
+        st.Page("what_if.py", title="What if", icon=":material/stethoscope:", default=CLINIC_ONLY),
+        st.Page("many_patients.py", title="Many patients", icon=":material/groups:"),
+    ],
     "Check": [],
     "Explore": [
         st.Page("compare.py", title="Compare", icon=":material/compare_arrows:"),
@@ -32,7 +37,8 @@ PAGES = {
 st.set_page_config(page_icon=str(UI / "icon.svg"), layout="wide", initial_sidebar_state=240)
 st.html(UI / "style.css")
 st.logo(str(UI / "logo.svg"), size="large", icon_image=str(UI / "icon.svg"))
-page = st.navigation({section: pages for section, pages in PAGES.items() if pages}, expanded=True)
+sections = {"Clinic": PAGES["Clinic"]} if CLINIC_ONLY else PAGES
+page = st.navigation({section: pages for section, pages in sections.items() if pages}, expanded=True)
 jobs.collect()
 sidebar.show()
 try:

@@ -16,6 +16,7 @@ from swjm_core.errors import Cancelled, InputError
 COMMANDS = {
     "dashboard": "open the dashboard (the default)",
     "fit": "select the variables that drive readmission and death in a file",
+    "predict": "rank a list of patients by risk, from a saved model",
     "simulate": "write a simulated cohort with known effects",
 }
 

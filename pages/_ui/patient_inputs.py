@@ -1,4 +1,7 @@
-"""A form for one patient's values. It needs an estimate, and no cohort."""
+"""Inputs for one patient: their values, their history, and scenarios. They need an estimate, and no cohort.
+
+What is entered lasts as long as `key` does, also across pages.
+"""
 
 from __future__ import annotations
 
@@ -11,56 +14,101 @@ import streamlit as st
 from _ui.text import escape
 from swjm_core.data.encoding import Categorical, Numeric, Variable
 from swjm_core.display.effects import round_step
-from swjm_core.display.wording import number_text
+from swjm_core.display.entries import FLAG, as_text, range_text, stand_in
+from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
+from swjm_core.models.catalog import MODELS
+from swjm_core.prediction.risks import History
 
 if TYPE_CHECKING:
     from swjm_core import Estimate
 
-SCROLL_AFTER = 16
-FLAG = {0: "No", 1: "Yes"}
+KEPT: dict[str, Any] = {"persist_state": "session"}
+MAX_READMISSIONS = 50
 
 
 def form(estimate: Estimate, start: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """An input for each variable that the model uses, at first showing `start`. None stands for unknown.
-
-    The values last as long as `key` does, also across pages.
-    """
-    names = list(estimate.variables)
-    with st.container(height=1100 if len(names) > SCROLL_AFTER else "content", border=False, gap="xsmall"):
-        return {name: _input(estimate.encoding[name], start.get(name), f"{key}-{name}") for name in names}
+    """An input for each variable that the model uses, at first showing `start`. None stands for unknown."""
+    with st.container(key="patient-values", gap="xsmall"):
+        return {n: _input(estimate.encoding[n], start.get(n), f"{key}-value-{n}") for n in estimate.variables}
 
 
-def typical(estimate: Estimate) -> dict[str, Any]:
-    """Each variable's median or most frequent value."""
-    return {variable.name: variable.typical for variable in estimate.encoding.variables}
+def history(estimate: Estimate, key: str) -> History | None:
+    if MODELS[estimate.model].accelerates:
+        st.caption("This model forecasts from the start of follow-up. Only a joint frailty model takes a history.")
+        return None
+    meaning = "Staying alive, and being readmitted or not, tell how frail a patient is. The forecast then starts now."
+    if not st.toggle("Time has passed since these values", key=f"{key}-history", help=meaning, **KEPT):
+        return None
+    unit, limit = estimate.time_unit, estimate.description.reliable_follow_up
+    step = min(round_step(limit / 50), 1.0)
+    with st.container(horizontal=True):
+        label = f"{(unit or 'time').capitalize()} since the start of follow-up"
+        since = st.number_input(label, 0.0, None, 0.0, step, "%.6g", key=f"{key}-since", **KEPT)
+        if estimate.first_event_only:
+            st.caption("For a patient not readmitted so far: the cohort recorded only first readmissions.")
+            return History(since) if since else None
+        count = st.number_input("Readmissions in that time", 0, MAX_READMISSIONS, key=f"{key}-count", **KEPT)
+    return History(since, count) if since or count else None
 
 
-def as_text(variable: Variable, value: Any) -> str:
-    if pd.isna(value):
-        return "unknown"
-    if isinstance(variable, Categorical):
-        return str(value)
-    return FLAG[value] if variable.is_flag and value in FLAG else number_text(value, 6)
+def scenarios(estimate: Estimate, values: Mapping[str, Any], key: str) -> list[Scenario]:
+    """Each scenario holds only its changes, so it follows the baseline in everything else."""
+    numbers: list[int] = st.session_state.setdefault(f"{key}-scenarios", [])
+    found = [_scenario(estimate, values, key, number, numbers) for number in numbers]
+    if len(numbers) < MAX_SCENARIOS:
+        st.button("Add a scenario", icon=":material/add:", on_click=_add_scenario, args=[key])
+    return found
+
+
+def _add_scenario(key: str) -> None:
+    numbers = st.session_state[f"{key}-scenarios"]
+    if len(numbers) < MAX_SCENARIOS:
+        st.session_state[f"{key}-added"] = number = st.session_state.get(f"{key}-added", 0) + 1
+        numbers.append(number)
+
+
+def _scenario(estimate: Estimate, values: Mapping[str, Any], key: str, number: int, numbers: list[int]) -> Scenario:
+    def remove() -> None:
+        numbers[:] = [other for other in numbers if other != number]
+
+    key = f"{key}-scenario-{number}"
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Scenario name", f"Scenario {number}", 40, f"{key}-name", width=170, **KEPT)
+        hint = "Choose what to change"
+        chosen = st.multiselect("What differs", estimate.variables, key=f"{key}-which", placeholder=hint, **KEPT)
+        st.button("Remove", f"{key}-remove", icon=":material/close:", type="tertiary", on_click=remove)
+        changes = {}
+        with st.container(horizontal=True, key=f"patient-changes-{number}"):
+            for variable in map(estimate.encoding.__getitem__, chosen):
+                start = stand_in(variable) if values[variable.name] is None else values[variable.name]
+                changes[variable.name] = _input(variable, start, f"{key}-value-{variable.name}")
+    return Scenario(name, changes)
 
 
 def _input(variable: Variable, start: Any, key: str) -> Any:
     """A widget can be emptied only if its own default is None, so the first value goes in through session state."""
-    label, known = escape(variable.name), not pd.isna(start)
-    shared: dict[str, Any] = {"key": key, "persist_state": "session", "placeholder": "Unknown"}
+    label, shared = escape(variable.name), {"key": key, "placeholder": "Unknown", **KEPT}
+    if key not in st.session_state:
+        st.session_state[key] = _first_value(variable, start)
     if isinstance(variable, Numeric) and not variable.is_flag:
-        st.session_state.setdefault(key, float(start) if known else None)
         return _number(variable, label, shared)
     options: list[Any] = list(variable.levels if isinstance(variable, Categorical) else FLAG)
-    start = str(start) if isinstance(variable, Categorical) else start
-    st.session_state.setdefault(key, options[options.index(start)] if known and start in options else None)
-    meaning = None if isinstance(variable, Categorical) else "In a column of 0 and 1, yes is 1."
-    return st.selectbox(label, options, None, lambda value: as_text(variable, value), help=meaning, **shared)
+    return st.selectbox(label, options, None, lambda value: as_text(variable, value), **shared)
+
+
+def _first_value(variable: Variable, start: Any) -> Any:
+    if isinstance(variable, Categorical):
+        return None if pd.isna(start) else variable.level_of(start)
+    if variable.is_flag:
+        return int(start) if start in FLAG else None
+    return None if pd.isna(start) else float(start)
 
 
 def _number(variable: Numeric, label: str, shared: dict[str, Any]) -> float | None:
     step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
-    span = f"{number_text(variable.low, 6)} to {number_text(variable.high, 6)}"
-    value = st.number_input(label, value=None, step=step, format="%.6g", help=f"In the cohort: {span}.", **shared)
+    span = range_text(variable)
+    about = f"In the cohort: {span}, typically {as_text(variable, variable.typical)}. Leave it empty if unknown."
+    value = st.number_input(label, value=None, step=step, format="%.6g", help=about, **shared)
     if value is not None and not variable.low <= value <= variable.high:
         st.caption(f":orange[:material/warning: Outside the cohort's range, {span}.]")
     return value

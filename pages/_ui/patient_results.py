@@ -1,94 +1,117 @@
-"""One patient's forecast. It needs an estimate, and no cohort."""
+"""The what-if page from the first input to the last caveat. It needs an estimate, and no cohort."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from math import exp
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-from _ui import widgets
-from _ui.patient_inputs import as_text
-from swjm_core.charts.patient import contribution_chart, curve_times, risk_chart
-from swjm_core.display.horizons import horizons, usual_horizon
-from swjm_core.display.wording import percent_text, ratio_text
-from swjm_core.models.catalog import MODELS, OUTCOMES
+from _ui import patient_inputs, patient_model, widgets
+from _ui.text import escape
+from swjm_core.charts.patient import contribution_chart, risk_chart, shows_cohort
+from swjm_core.display import forecast_html
+from swjm_core.display.forecast import Forecast, make_forecast
+from swjm_core.display.horizons import horizons_ahead, usual_horizon
+from swjm_core.display.model_card import ASSOCIATIONS
+from swjm_core.display.wording import ratio_text
+from swjm_core.errors import InputError
+from swjm_core.models.catalog import MODELS
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate, Risks
+    from swjm_core import Estimate, History
+
+# Draws whatever stands above the form. It gives the values to start from, and a name for that patient.
+Start = Callable[[], tuple[Mapping[str, Any], str]]
 
 
-def choose_horizon(estimate: Estimate, key: str) -> float:
-    options = horizons(estimate.follow_up, estimate.time_unit)
-    default = usual_horizon(options)
-    return widgets.choice("Look ahead to", options, f"{key}-{list(options)}", default=default, wrap=True)
+def show(estimate: Estimate, key: str, start: Start, reset_label: str) -> None:
+    """All inputs are drawn before anything can fail, so that a mistake in one loses none of the others."""
+    inputs, answers = st.columns([1, 3], gap="medium")
+    with inputs.container(border=True, key="patient-form"):
+        first, patient = start()
+        resets = st.session_state.get(f"{key}-resets", 0)
+        own = f"{key}-{patient}-{resets}"
+        values = patient_inputs.form(estimate, first, own)
+        afresh = {f"{key}-resets": resets + 1}
+        st.button(reset_label, icon=":material/undo:", on_click=st.session_state.update, args=[afresh])
+    with answers:
+        top = st.container()
+        with st.container(key="patient-history"):
+            history = patient_inputs.history(estimate, own)
+        if values:
+            widgets.section("What if?", ASSOCIATIONS)
+        scenarios = patient_inputs.scenarios(estimate, values, own) if values else []
+        try:
+            bar = top.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom")
+            with bar:
+                horizon = choose_horizon(estimate, key, history)
+            forecast = make_forecast(estimate, values, scenarios, history, horizon)
+        except InputError as error:
+            top.warning(escape(error), icon=":material/warning:")
+            return
+        with bar:
+            _report_button(forecast)
+        with top:
+            _headlines(forecast)
+        _details(forecast)
 
 
-def show(
-    estimate: Estimate, values: Mapping[str, Any], horizon: float, background: Mapping[str, pd.DataFrame] | None = None
-) -> None:
-    """Headline risks at `horizon`, both curves over any `background` curves, and the contributions."""
-    patient = pd.DataFrame({name: [np.nan if value is None else value] for name, value in values.items()}, index=[0])
-    risks = estimate.predict(patient, [horizon])
-    curves = estimate.predict(patient, np.union1d(curve_times(estimate), [horizon]))
-    recorded = [outcome for outcome, curve in zip(OUTCOMES, estimate.baselines, strict=False) if len(curve.times)]
-    _headlines(risks, horizon, recorded)
-    model = MODELS[estimate.model]
-    for column, outcome in zip(st.columns(2, gap="medium"), OUTCOMES, strict=True):
-        curve, ratio = getattr(curves, f"{outcome}_risk").iloc[0], risks.ratios[outcome].iloc[0]
-        if outcome not in recorded:
-            column.info(f"The cohort records no {outcome}s, so that risk is unknown.", icon=":material/info:")
-            continue
-        with column:
-            figure = risk_chart(
-                curve, outcome, estimate.time_unit, horizon, background[outcome] if background else None
-            )
-            widgets.chart(figure, f"The patient's risk of {outcome} over time")
-            meaning = model.sentence.format(ratio_text(ratio))
-            st.markdown(f"Total {model.ratio} **{ratio_text(ratio)}**: against the average patient, {meaning}.")
-    st.caption(
-        ("Grey lines are patients from across the cohort. " if background else "")
-        + "Curves end where follow-up does, and their last stretch rests on few patients."
+def choose_horizon(estimate: Estimate, key: str, history: History | None = None) -> float:
+    options = horizons_ahead(estimate.description, history)
+    labels = {time: escape(name) for time, name in options.items()}
+    return widgets.choice("Look ahead", labels, f"{key}-{labels}", default=usual_horizon(options), wrap=True)
+
+
+def _report_button(forecast: Forecast) -> None:
+    def report() -> str:
+        from swjm_core.reports.patient import patient_report
+
+        return patient_report(forecast)
+
+    label, about = "Report to print", "One page with this patient's values, risks and scenarios."
+    st.download_button(
+        label, report, "patient_report.html", "text/html", help=about, on_click="ignore", icon=":material/print:"
     )
-    widgets.notes(risks.notes)
-    if values:
-        _contributions(estimate, risks, values)
 
 
-def _headlines(risks: Risks, horizon: float, recorded: list[str]) -> None:
-    def at_horizon(table: pd.DataFrame, *needs: str) -> float:
-        return float(table[horizon].iloc[0]) if set(needs) <= set(recorded) else np.nan
-
-    expected = at_horizon(risks.expected_readmissions, "readmission")
-    cards = {
-        "Readmission risk": (percent_text(at_horizon(risks.readmission_risk, "readmission")), "At least once by then."),
-        "Death risk": (percent_text(at_horizon(risks.death_risk, "death")), "With or without a readmission first."),
-        "Chance of neither": (percent_text(at_horizon(risks.event_free, *OUTCOMES)), "Alive, and never readmitted."),
-        "Expected readmissions": (
-            "n/a" if np.isnan(expected) else f"{expected:.2f}",
-            "The average number in such patients.",
-        ),
-    }
-    with st.container(horizontal=True):
-        for label, (value, meaning) in cards.items():
-            st.metric(label, value, help=meaning, border=True)
+def _headlines(forecast: Forecast) -> None:
+    st.html(forecast_html.cards(forecast))
+    if lines := [escape(warning) for warning in forecast.warnings]:
+        st.warning("  \n".join(lines), icon=":material/warning:")
 
 
-def _contributions(estimate: Estimate, risks: Risks, values: Mapping[str, Any]) -> None:
+def _details(forecast: Forecast) -> None:
+    if forecast.scenarios:
+        st.html(forecast_html.comparison(forecast))
+        if forecast.estimate.kind != "penalized":
+            st.caption("Differences are from the baseline. The small figures are 95% intervals.")
+    grey = " Grey lines are the cohort, one for each tenth from low risk to high." if shows_cohort(forecast) else ""
+    widgets.section("Risk over time", f"Curves stop where too few patients were followed.{grey}")
+    for column, outcome in zip(st.columns(2, gap="medium"), forecast.outcomes, strict=False):
+        column.vega_lite_chart(risk_chart(forecast, outcome), width="stretch", alt=f"The risk of {outcome} over time")
+    with st.expander("The figures at every time"):
+        st.html(forecast_html.horizon_table(forecast))
+    if forecast.baseline.entries:
+        _contributions(forecast)
+    patient_model.about(forecast.estimate, forecast.caveats[1:])
+
+
+def _contributions(forecast: Forecast) -> None:
+    moved = " A bar marked “if” shows where a scenario moved the one above it." if forecast.scenarios else ""
     widgets.section(
         "What makes this patient different",
-        "Each bar compares one value with the cohort's average. To the right it adds risk, to the left it lessens it. "
-        "Multiplied together, the bars give the total above.",
+        f"Each bar compares one value with the cohort's average: to the right it adds risk, to the left it lessens it."
+        f"{moved}",
     )
-    texts = {name: as_text(estimate.encoding[name], value) for name, value in values.items()}
-    reach = risks.contributions.iloc[0].abs().max()
-    for column, outcome in zip(st.columns(2, gap="medium"), OUTCOMES, strict=True):
-        contributions = risks.contributions[outcome].iloc[0]
-        with column:
-            if contributions.any():
-                figure = contribution_chart(contributions, texts, outcome, MODELS[estimate.model].ratio, reach)
-                widgets.chart(figure, f"Each variable's contribution to the patient's risk of {outcome}")
-            else:
-                st.caption(f"For {outcome}, nothing in the model sets this patient apart from the average.")
+    model = MODELS[forecast.estimate.model]
+    for column, outcome in zip(st.columns(2, gap="medium"), forecast.outcomes, strict=False):
+        if (figure := contribution_chart(forecast, outcome)) is None:
+            column.caption(f"For {outcome}, nothing in the model sets this patient apart from the average.")
+            continue
+        column.vega_lite_chart(figure, width="stretch", alt=f"Each variable's contribution to the risk of {outcome}")
+        total = ratio_text(exp(min(sum(forecast.baseline.contributions[outcome].values()), 200)))
+        column.markdown(
+            f"Total {model.ratio} **{total}**: against the average patient, {model.sentence.format(total)}."
+        )

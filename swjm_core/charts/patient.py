@@ -1,103 +1,188 @@
-"""One patient's risk curves, and what makes them differ from the average patient's."""
+"""One patient's risk curves, and what makes them differ from the average patient's.
+
+These are redrawn at every keystroke, so they are plain Vega-Lite: building them with Altair costs more than the page.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+import math
+from typing import TYPE_CHECKING, Any
 
-import altair as alt
 import numpy as np
-import pandas as pd
 
-from swjm_core.arrays import Floats
-from swjm_core.charts.theme import (
-    GREY,
-    INK,
-    OUTCOME_COLOURS,
-    Chart,
-    finish,
-    no_effect_rule,
-    past_right_edge,
-    ratio_axis,
-    time_title,
-)
+from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS, ratio_ticks, time_title
 from swjm_core.display.wording import ratio_text
+from swjm_core.models.catalog import MODELS, OUTCOMES
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate
+    from swjm_core.display.forecast import Forecast, Outlook
 
-POINTS = 80
-BACKGROUND_SAMPLE = 1000
-BACKGROUND_LINES = 40
-MAX_BARS = 14
+Spec = dict[str, Any]
 
-
-def curve_times(estimate: Estimate) -> Floats:
-    """Closer together early on, where risks rise fastest."""
-    return estimate.follow_up * np.linspace(0, 1, POINTS) ** 1.5
+MAX_BARS = 12
+NAME_LENGTH = 22
+DASHES = ([1, 0], [7, 4], [2, 3], [10, 3, 2, 3])
+TOPS = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 
-def cohort_curves(estimate: Estimate, patients: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """For each outcome, the curves of patients evenly spaced from low risk to high. They carry no ids."""
-    sample = patients.sample(min(len(patients), BACKGROUND_SAMPLE), random_state=0)
-    risks = estimate.predict(sample, curve_times(estimate))
-    ranks = np.unique(((np.arange(BACKGROUND_LINES) + 0.5) * len(sample) / BACKGROUND_LINES).astype(int))
-    curves = {}
-    for outcome, risk in (("readmission", risks.readmission_risk), ("death", risks.death_risk)):
-        chosen = risk.iloc[np.argsort(risks.ratios[outcome].to_numpy())[ranks]].reset_index(drop=True)
-        curves[outcome] = chosen.stack().dropna().rename("risk").rename_axis(["line", "time"]).reset_index()
-    return curves
+def shows_cohort(forecast: Forecast) -> bool:
+    """The cohort's curves start at time 0, and would clutter a comparison."""
+    return not (forecast.history or forecast.scenarios)
 
 
-def risk_chart(
-    risk: pd.Series, outcome: str, unit: str | None, horizon: float, background: pd.DataFrame | None = None
-) -> Chart:
-    """The patient's `risk` by time, marked at `horizon`, over other patients' curves in grey."""
-    curve = risk.dropna().rename("risk").rename_axis("time").reset_index()
-    colour = OUTCOME_COLOURS[outcome]
-    x = alt.X("time:Q", title=time_title(unit)).scale(domain=[0, risk.index.max()], nice=False).axis(tickCount=4)
-    y = alt.Y("risk:Q", title=None).scale(domain=[0, 1]).axis(format="%", tickCount=5)
-    tooltip = [alt.Tooltip("time:Q", format=".3~r"), alt.Tooltip("risk:Q", format=".1%")]
-    layers = [
-        alt.Chart(curve).mark_line(color=colour, strokeWidth=3.5).encode(x=x, y=y, tooltip=tooltip),
-        alt.Chart(curve[curve["time"] == horizon]).mark_circle(color=colour, size=130, opacity=1).encode(x, y, tooltip),
+def risk_chart(forecast: Forecast, outcome: str) -> Spec:
+    """A line for each outlook, marked at the horizon with its interval. Both outcomes' charts share their axes."""
+    lines, marks = [], []
+    for outlook in forecast.outlooks:
+        lines.append(_line(outlook.name, forecast.times, outlook.curves[outcome]))
+        if (figure := forecast.figure(f"{outcome}_risk", outlook)).known:
+            limits = {} if math.isnan(figure.low) else {"low": figure.low, "high": figure.high}
+            marks.append({"name": outlook.name, "time": forecast.horizon, "risk": figure.value, **limits})
+    highest = np.fmax.reduce([curve for own in forecast.outlooks for curve in own.curves.values()], None, initial=0)
+    top = next(top for top in TOPS if top >= min(max([1.15 * highest, *(m.get("high", 0) for m in marks)]), 1))
+    unit, end = forecast.estimate.time_unit, float(forecast.times[-1])
+    title = time_title(unit).replace("Time", "Time from now" if forecast.history else "Time")
+    x = _quantity("time", title, [0, end], tickCount=4)
+    y = _quantity("risk", None, [0, top], tickCount=5, format=".1~%")
+    colour = _by_outlook(forecast, _colours(outcome))
+    tooltip = [
+        {"field": "name", "title": "Case"},
+        {"field": "time", "type": "quantitative", "format": ".3~r", "title": "Time"},
+        {"field": "risk", "type": "quantitative", "format": ".1%", "title": "Risk"},
     ]
-    if background is not None:
-        grey = alt.Chart(background).mark_line(color=GREY, strokeWidth=1, opacity=0.3)
-        layers.insert(0, grey.encode(x=x, y=y, detail="line:N"))
-    return finish(alt.layer(*layers), 250, f"Risk of {outcome}", colour)
-
-
-def contribution_chart(
-    contributions: pd.Series, values: Mapping[str, str], outcome: str, ratio_name: str, reach: float = 0.0
-) -> Chart:
-    """A bar per variable, from its log ratio against the average patient. `values` are the patient's, as text.
-
-    The axis spans log ratios of at least `reach` either way, so that two charts can share it.
-    """
-    bars = _bars(contributions, values)
-    widest = np.exp(min(max(reach, bars["log"].abs().max()), 50))
-    axis = ratio_axis(ratio_name.capitalize(), 1 / widest, widest, most_ticks=5)
-    y = alt.Y("label:N", sort=list(bars["label"]), title=None).axis(labelLimit=200, labelColor=INK, labelOverlap=False)
-    tooltip = [alt.Tooltip("label:N", title="Value"), alt.Tooltip("text:N", title="Effect")]
-    base = alt.Chart(bars).encode(y=y, tooltip=tooltip)
-    lighter_if_lower = alt.condition("datum.log > 0", alt.value(1), alt.value(0.55))
-    figure = alt.layer(
-        base.mark_bar(color=OUTCOME_COLOURS[outcome], size=15, cornerRadius=2).encode(
-            x=alt.X("ratio:Q", **axis), x2=alt.datum(1), opacity=lighter_if_lower
+    dash = _by_outlook(forecast, DASHES)
+    layers = [
+        _lines(lines, {"strokeWidth": 3}, x=x, y=y, color=colour, strokeDash=dash, tooltip=tooltip),
+        _layer(
+            [mark for mark in marks[:1] if "low" in mark and not forecast.scenarios],
+            {"type": "rule", "strokeWidth": 2, "color": OUTCOME_COLOURS[outcome]},
+            x=x,
+            y=y | {"field": "low"},
+            y2={"field": "high"},
         ),
-        no_effect_rule("x", axis),
-        base.mark_text(align="left", color=INK, fontSize=12).encode(x=past_right_edge(6), text="text:N"),
-    )
-    return finish(figure, 26 * len(bars), outcome.capitalize(), OUTCOME_COLOURS[outcome])
+        _layer(marks, {"type": "circle", "size": 110, "opacity": 1}, x=x, y=y, fill=colour | {"legend": None}),
+    ]
+    if shows_cohort(forecast):
+        faint = {"color": GREY, "strokeWidth": 1, "opacity": 0.4, "clip": True}
+        layers.insert(0, _lines(_cohort_lines(forecast, outcome), faint, x=x, y=y, detail={"field": "name"}))
+    return _finish(layers, 240, f"Risk of {outcome}", OUTCOME_COLOURS[outcome])
 
 
-def _bars(contributions: pd.Series, values: Mapping[str, str]) -> pd.DataFrame:
-    """The largest first. Those that do not fit share a last bar."""
-    ranked = contributions[contributions != 0].sort_values(key=np.abs, ascending=False)
-    shown = ranked if len(ranked) <= MAX_BARS else ranked.iloc[: MAX_BARS - 1]
-    bars = pd.DataFrame({"label": [f"{name}: {values[name]}" for name in shown.index], "log": shown.to_numpy()})
-    if len(rest := ranked.iloc[len(shown) :]):
-        bars.loc[len(bars)] = [f"{len(rest)} other variables", rest.sum()]
-    ratios = np.exp(bars["log"].clip(-200, 200))
-    return bars.assign(ratio=ratios, text=[f"×{ratio_text(ratio)}" for ratio in ratios])
+def _line(name: str, times: Any, risks: Any) -> Spec:
+    known = ~np.isnan(risks)
+    return {"name": name, "time": times[known].tolist(), "risk": risks[known].astype(float).round(6).tolist()}
+
+
+def _cohort_lines(forecast: Forecast, outcome: str) -> list[Spec]:
+    """The middle of each tenth of the cohort, by risk. A line ends where it last rises."""
+    spread = forecast.estimate.risk_spread()
+    count = np.searchsorted(spread.times, forecast.times[-1]) + 1
+    lines = []
+    for tenth, risks in enumerate(spread.quantiles[OUTCOMES.index(outcome), 5::10]):
+        end = min(count, np.nan_to_num(risks).argmax() + 1)
+        lines.append(_line(str(tenth), spread.times[:end:2], risks[:end:2]))
+    return lines
+
+
+def contribution_chart(forecast: Forecast, outcome: str) -> Spec | None:
+    """A bar per variable against the average patient, and under it one for each scenario that moved it.
+
+    None if there is no bar to draw. Both outcomes' charts share their axis.
+    """
+    bars = contribution_bars(forecast, outcome)
+    if not bars:
+        return None
+    logs = [log for own in forecast.outlooks for parts in own.contributions.values() for log in parts.values()]
+    widest = math.exp(min(max(map(abs, [*logs, *(bar["log"] for bar in bars)])), 50))
+    domain, ticks = ratio_ticks(1 / widest, widest, 5)
+    title = MODELS[forecast.estimate.model].ratio.capitalize()
+    x = _quantity("ratio", title, domain, values=ticks, format="~g", grid=True, labelFlush=False)
+    x["scale"] |= {"type": "log", "clamp": True}
+    labels = {"labelExpr": "slice(datum.label, 4)", "labelLimit": 210, "labelColor": INK, "labelOverlap": False}
+    y = {"field": "label", "type": "nominal", "title": None, "axis": labels}
+    tooltip = [{"field": "name", "title": "Case"}, {"field": "value", "title": "Value"}]
+    layers = [
+        _layer(
+            bars,
+            {"type": "bar", "size": 14, "cornerRadius": 2},
+            x=x,
+            x2={"datum": 1},
+            y=y,
+            color=_by_outlook(forecast, _colours(outcome)),
+            tooltip=[*tooltip, {"field": "text", "title": "Effect"}],
+        ),
+        _layer([{"ratio": 1}], {"type": "rule", "color": GREY, "strokeWidth": 1.2}, x=x),
+        _layer(
+            bars,
+            {"type": "text", "align": "left", "color": INK, "fontSize": 12, "x": {"expr": "width + 6"}},
+            y=y,
+            text={"field": "text"},
+        ),
+    ]
+    return _finish(layers, 24 * len(bars), outcome.capitalize(), OUTCOME_COLOURS[outcome])
+
+
+def contribution_bars(forecast: Forecast, outcome: str) -> list[Spec]:
+    """Those that moved first, then the largest. Those that do not fit share a last bar."""
+    first = forecast.baseline
+    logs = first.contributions[outcome]
+    movers = {n: [own for own in forecast.scenarios if own.contributions[outcome][n] != logs[n]] for n in logs}
+    ranked = sorted((n for n in logs if logs[n] or movers[n]), key=lambda n: (not movers[n], -abs(logs[n])))
+    room = len(ranked) if len(ranked) <= MAX_BARS else max(MAX_BARS - 1, sum(map(bool, movers.values())))
+    place = {name: position for position, name in enumerate(logs)}
+    bars = [
+        _bar(own, outcome, place[name], own is not first) for name in ranked[:room] for own in (first, *movers[name])
+    ]
+    if rest := ranked[room:]:
+        label = f"{len(rest)} other variable{'s' * (len(rest) > 1)}"
+        bars.append({"name": first.name, "label": label, "value": label, "log": sum(logs[name] for name in rest)})
+    for row, bar in enumerate(bars):  # the number in front keeps labels apart and in order, and is not drawn
+        ratio = math.exp(min(max(bar["log"], -200), 200))
+        bar |= {"label": f"{row:04}{bar['label']}", "ratio": ratio, "text": f"×{ratio_text(ratio)}"}
+    return bars
+
+
+def _bar(outlook: Outlook, outcome: str, position: int, moved: bool) -> Spec:
+    name, text = outlook.entries[position][:2]
+    short = name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 1].rstrip()}…"
+    label = f"if {text}" if moved else f"{short}: {text}"
+    return {
+        "name": outlook.name,
+        "label": label,
+        "value": f"{name}: {text}",
+        "log": outlook.contributions[outcome][name],
+    }
+
+
+def _colours(outcome: str) -> list[str]:
+    return [OUTCOME_COLOURS[outcome], *SCENARIO_COLOURS]
+
+
+def _by_outlook(forecast: Forecast, looks: Any) -> Spec:
+    names = [outlook.name for outlook in forecast.outlooks]
+    legend = {"title": None, "orient": "bottom", "columns": 2, "labelLimit": 130} if forecast.scenarios else None
+    scale = {"domain": names, "range": list(looks[: len(names)])}
+    return {"field": "name", "type": "nominal", "scale": scale, "legend": legend}
+
+
+def _quantity(field: str, title: str | None, domain: list[float], **axis: Any) -> Spec:
+    scale = {"domain": domain, "nice": False}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
+
+
+def _layer(rows: list[Spec], mark: Spec, **encoding: Any) -> Spec:
+    return {"data": {"values": rows}, "mark": mark, "encoding": encoding}
+
+
+def _lines(lines: list[Spec], look: Spec, **encoding: Any) -> Spec:
+    return _layer(lines, {"type": "line", **look}, **encoding) | {"transform": [{"flatten": ["time", "risk"]}]}
+
+
+def _finish(layers: list[Spec], height: int, title: str, colour: str) -> Spec:
+    return {
+        "layer": [layer for layer in layers if layer["data"]["values"]],
+        "width": 600,
+        "height": height,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "title": {"text": title, "color": colour, "anchor": "start", "fontSize": 15},
+    }

@@ -17,6 +17,7 @@ DEATH = "#D55E00"
 OUTCOME_COLOURS = {"readmission": READMISSION, "death": DEATH}
 SHARED = "#009E73"
 OPPOSITE = "#C26A9E"
+SCENARIO_COLOURS = (SHARED, OPPOSITE, "#B8860B")
 GREY = "#8794A0"
 INK = "currentColor"  # the page's own text colour, whichever theme is on
 CAPITALISED = "upper(slice(datum.label, 0, 1)) + slice(datum.label, 1)"
@@ -44,8 +45,8 @@ def time_title(unit: str | None) -> str:
     return f"Time ({unit})" if unit else "Time"
 
 
-def ratio_axis(title: str, low: float, high: float, most_ticks: int = 8) -> dict[str, Any]:
-    """Keywords for a position channel: a log scale of ratios that spans `low`, `high` and 1, with round ticks."""
+def ratio_ticks(low: float, high: float, most_ticks: int) -> tuple[list[float], list[float]]:
+    """The domain of a log scale of ratios that spans `low`, `high` and 1, and round ticks for it."""
     low, high = min(0.95, max(low, 1 / RATIO_LIMIT)), max(1.05, min(high, RATIO_LIMIT))
     margin = (high / low) ** 0.05
     low, high = low / margin, high * margin
@@ -54,9 +55,14 @@ def ratio_axis(title: str, low: float, high: float, most_ticks: int = 8) -> dict
         for ladder in _RATIO_TICKS
         if ladder is _RATIO_TICKS[-1] or (ladder[0] <= low and high <= ladder[-1])
     )
-    ticks = next((ladder for ladder in ladders if len(ladder) <= most_ticks), [1 / 20, 1, 20])
+    return [low, high], next((ladder for ladder in ladders if len(ladder) <= most_ticks), [1 / 20, 1, 20])
+
+
+def ratio_axis(title: str, low: float, high: float, most_ticks: int = 8) -> dict[str, Any]:
+    """Keywords for a position channel with that scale."""
+    domain, ticks = ratio_ticks(low, high, most_ticks)
     return {
-        "scale": alt.Scale(type="log", domain=[low, high], nice=False, clamp=True),
+        "scale": alt.Scale(type="log", domain=domain, nice=False, clamp=True),
         "axis": alt.Axis(title=title, values=ticks, format="~g", grid=True, labelFlush=False),
     }
 

@@ -35,7 +35,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     _add_cleaning(parser.add_argument_group("covariates and cleaning").add_argument)
 
 
-def _add_reading(add: Any) -> None:
+def add_reading(add: Any) -> None:
+    """A flag for each field of `Reading`."""
     add("--sheet", metavar="NAME", help="sheet of a workbook, or data frame of an R workspace (default: the largest)")
     add("--encoding", metavar="NAME", help="text encoding, if not UTF-8, UTF-16 or Windows-1252")
     add("--separator", metavar="MARK", type=lambda mark: {"tab": "\t", "\\t": "\t"}.get(mark, mark), help="or 'tab'")
@@ -44,6 +45,10 @@ def _add_reading(add: Any) -> None:
     add("--day-first", action="store_true", default=None, help="03/04/2021 is 3 April")
     add("--month-first", dest="day_first", action="store_false", default=None, help="03/04/2021 is 4 March")
     add("--missing-mark", dest="missing_marks", action="append", metavar="TEXT", help="also means missing; repeatable")
+
+
+def _add_reading(add: Any) -> None:
+    add_reading(add)
     add("--patients", metavar="FILE", help="a second table, with a row for each patient")
     add("--patients-sheet", metavar="NAME", help="the sheet that holds it, in either file")
     add("--patients-id", metavar="COLUMN", help="its id column, if that has another name")

@@ -1,0 +1,112 @@
+"""The model behind the clinic's pages: which one it is, how well it did, and its file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+import swjm_core as sw
+from _ui import state, widgets
+from _ui.data_source import uploader
+from _ui.text import escape
+from swjm_core import startup
+from swjm_core.display.forecast_html import STYLE
+from swjm_core.display.model_card import cohort_text, validation_text
+from swjm_core.display.model_html import scorecard_table
+from swjm_core.startup import OpenModel
+
+if TYPE_CHECKING:
+    from _ui.data_draft import File
+
+UPLOADED, REFUSED, SEEN = "clinic-model", "clinic-refused", "clinic-seen"
+
+
+def header(title: str, summary: str) -> None:
+    """The page's title, and the style of a forecast's cards and tables."""
+    widgets.header(title, summary)
+    st.html(f"<style>{STYLE}</style>")
+
+
+def require() -> tuple[sw.Estimate, str]:
+    """The visitor's uploaded model, else the server's, else their own fit; and a widget key that goes with it."""
+    space = state.workspace()
+    fitted = space.fit and OpenModel(f"Your fit of {space.name or 'the cohort'}", space.fit.estimate)
+    model = st.session_state.get(UPLOADED) or startup.served_model() or fitted
+    if not model:
+        st.info(
+            "Open a saved model to begin. It holds no patient's record, and you need no cohort.", icon=":material/info:"
+        )
+        _uploader("Saved model (JSON)")
+        _refusal()
+        st.caption("An analyst saves one on the Patient page, or with `swjm fit FILE --save MODEL`.")
+        st.stop()
+    estimate = state.scored(model.estimate)
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+        st.caption(f"**{escape(model.name)}** · {escape(cohort_text(estimate))} {status(estimate)}")
+        with st.popover("Change model", icon=":material/folder_open:"):
+            _uploader("Open another saved model")
+            if UPLOADED in st.session_state:
+                st.button("Close this model", on_click=st.session_state.pop, args=[UPLOADED, None])
+    _refusal()
+    return estimate, _key(model.estimate)
+
+
+def status(estimate: sw.Estimate) -> str:
+    return ":green-badge[Validation checked]" if estimate.scorecard.validated_on else ":orange-badge[Not validated]"
+
+
+def _key(estimate: sw.Estimate) -> str:
+    """Values entered for one model never reach another, whose units may differ under the same names."""
+    seen, count = st.session_state.get(SEEN, (None, 0))
+    if seen is not estimate:
+        st.session_state[SEEN] = estimate, (count := count + 1)
+    return f"clinic-{count}"
+
+
+def _uploader(label: str) -> None:
+    uploader(label, "model", _open, None, max_upload_size=50)
+
+
+def _open(file: File) -> None:
+    try:
+        st.session_state[UPLOADED] = OpenModel(file.name, sw.load_model(file.contents))
+    except sw.InputError as error:
+        st.session_state[REFUSED] = f"{file.name} was not opened. {error}"
+
+
+def _refusal() -> None:
+    if message := st.session_state.pop(REFUSED, None):
+        st.error(escape(message), icon=":material/error:")
+
+
+def download(estimate: sw.Estimate) -> None:
+    """The file is made only when the button is pressed, with whatever validation has found by then."""
+
+    def content() -> bytes:
+        from swjm_core.prediction.saved import model_bytes
+
+        return model_bytes(estimate)
+
+    about = "A file for the What if page, with any validation results, and without patient rows or ids."
+    st.download_button(
+        "Save the model",
+        content,
+        "model.json",
+        "application/json",
+        help=about,
+        on_click="ignore",
+        icon=":material/save:",
+    )
+
+
+def about(estimate: sw.Estimate, caveats: Sequence[str]) -> None:
+    widgets.section("How far to trust this")
+    if estimate.scorecard.validated_on:
+        st.markdown(escape(validation_text(estimate)))
+    else:
+        st.warning(validation_text(estimate), icon=":material/warning:")
+    if table := scorecard_table(estimate):
+        st.html(table)
+    st.caption("\n".join(f"- {escape(line)}" for line in (*caveats, *estimate.notes)))
