@@ -1,5 +1,9 @@
 from .analysis import Analysis as Analysis
 from .analysis import load_analysis as load_analysis
+from .companions.aft import fit_aft as fit_aft
+from .companions.fine_gray import fit_fine_gray as fit_fine_gray
+from .companions.fine_gray_path import cv_fine_gray as cv_fine_gray
+from .companions.fine_gray_versus import compare_fine_gray as compare_fine_gray
 from .data.cohort import Cohort as Cohort
 from .data.layouts import Admissions as Admissions
 from .data.layouts import Events as Events
@@ -25,6 +29,7 @@ from .prediction.fit import Fit as Fit
 from .prediction.risks import History as History
 from .prediction.saved import load_model as load_model
 from .reports.analysis import analysis_report as analysis_report
+from .reports.patient import patient_report as patient_report
 from .selection.path import Path as Path
 from .selection.settings import Settings as Settings
 from .threads import use_threads as use_threads
