@@ -96,7 +96,7 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
                 return replace(numbers, remark=f"has thousands marks: {text[at]} was read as {numbers.values[at]:g}")
             return numbers
         if numbers.odd is not None and _share(numbers) >= 0.5 and not (numbers.odd | numbers.missing).all():
-            remark = f"mixes numbers and text, so it is a category with the levels {listed(sorted(levels))}"
+            remark = f"mixes numbers and text, so it is a category with several levels: {listed(sorted(levels))}"
     return Column(name, CATEGORY, _merge_case(text), text, remark=remark)
 
 

@@ -32,14 +32,18 @@ def typed(records: Records, column: Column, options: Options) -> Column:
     if column.kind == DATE:
         raise InputError(f"Column '{name}' holds dates, which cannot be a covariate. Switch it off, or give an age.")
     if column.settled().remark:
-        records.note(~column.missing, f"Column '{name}' {column.remark}.")
+        records.note_remark(column)
     if column.odd is not None:
         for rows, fate in [
             (column.odd & ~column.missing, "read as the limit itself"),
             (column.odd & column.missing, "not numbers, and count as missing"),
         ]:
             examples = listed(dict.fromkeys(column.cell(at) for at in np.flatnonzero(rows)[:3]))
-            records.note(rows, f"Column '{name}' is numeric. Cells like {examples} are {fate} ({{rows}}).", True)
+            text, shareable = (
+                f"Column '{name}' is numeric. {cells} are {fate} ({{rows}})."
+                for cells in (f"Cells like {examples}", "Some cells with text")
+            )
+            records.note(rows, text, True, shareable)
     if (
         column.kind == CATEGORY
         and column.text is not None
@@ -104,8 +108,8 @@ def pool(records: Records, spans: Spans, name: str, values: Any, options: Option
         rare &= ~levels.str.lower().isin([MISSING_LEVEL, *references])
     if rare.sum() < 2:
         return (values if counts.all() else values.remove_unused_categories()), ()
-    text = f"In '{name}', rare levels were pooled as '{OTHER_LEVEL}' ({{patients}}): {listed(levels[rare])}."
-    records.note(spans.source[rare[values.codes]], text)
+    text = f"In '{name}', rare levels were pooled as '{OTHER_LEVEL}' ({{patients}})"
+    records.note(spans.source[rare[values.codes]], f"{text}: {listed(levels[rare])}.", shareable=f"{text}.")
     return _regroup(values, rare[values.codes], OTHER_LEVEL).remove_unused_categories(), tuple(levels[rare])
 
 

@@ -43,15 +43,20 @@ class Records:
             respelled = np.flatnonzero((self.patient >= 0) & (self.ids[self.patient] != column.text.astype("str")))
             self.note(respelled, "Ids that differ only in letter case were taken as one patient ({rows}).", True)
 
-    def note(self, at: Any, text: str, review: bool = False) -> None:
+    def note(self, at: Any, text: str, review: bool = False, shareable: str = "") -> None:
         """Leave a note if any row is concerned. `text` may hold {rows}, {patients} and {stays}, for their counts."""
         at = _positions(at)
         if len(at):
             rows = distinct(self.table.rows[at])
             patients = len(distinct(self.patient[at])) if "{patients}" in text else 0
             for noun, count in (("row", len(rows)), ("stay", len(rows)), ("patient", patients)):
-                text = text.replace(f"{{{noun}s}}", counted(count, noun))
-            self.notes.append(Note(text, rows, review))
+                text, shareable = (words.replace(f"{{{noun}s}}", counted(count, noun)) for words in (text, shareable))
+            self.notes.append(Note(text, rows, review, shareable))
+
+    def note_remark(self, column: Column) -> None:
+        """Say how a column's cells were understood. What follows a colon in a remark quotes them."""
+        text, shareable = (f"Column '{column.name}' {part}." for part in (column.remark, column.remark.split(":")[0]))
+        self.note(~column.missing, text, shareable=shareable)
 
     def exclude(self, at: Ints, reason: str) -> None:
         """Record why the patients of these rows are not analysed."""
@@ -121,7 +126,7 @@ class Records:
         self.problem(odd, lambda at: f"'{column.name}' is '{column.cell(at)}', not {kind}", "Correct the cell.")
         self.problem(column.missing & ~odd & needed, lambda _: f"'{column.name}' is empty", "Fill it in.")
         if column.remark:
-            self.note(~column.missing, f"Column '{column.name}' {column.remark}.")
+            self.note_remark(column)
 
     def outcome(self, outcome: Outcome, meaning: str, needed: bool = True) -> Flags:
         """Where a yes/no column says yes, or a coded column has one of the codes."""
@@ -152,8 +157,8 @@ class Records:
         if column.is_flag and column.codes is None:
             found |= np.isin(column.values, [YES_NO[code] for code in wanted if code in YES_NO])
         if codes and not found.any():
-            text = f"No row of '{column.name}' has {listed(codes)}, the code for {meaning}. It has "
-            self.notes.append(Note(f"{text}{listed(column.labels.categories)}.", review=True))
+            text = f"No row of '{column.name}' has {listed(codes)}, the code for {meaning}."
+            self.notes.append(Note(f"{text} It has {listed(column.labels.categories)}.", review=True, shareable=text))
         return found
 
 
