@@ -9,7 +9,7 @@ import swjm_core as sw
 from _ui import role_cards, state, widgets
 from _ui.text import escape
 from swjm_core.charts.baseline import baseline_chart
-from swjm_core.charts.variables import forest_chart, role_map
+from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart, role_map
 from swjm_core.data.export import to_csv, to_xlsx
 from swjm_core.display.effects import STEPS, effects, readable
 from swjm_core.display.results import result_tables
@@ -17,16 +17,13 @@ from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.selection.roles import ROLES
 
-MAX_ROWS = 40
-
 
 def show_forest(fit: sw.Fit, table: pd.DataFrame, ratio: str) -> None:
     if table.empty:
         return
     if len(table) > MAX_ROWS:
         st.caption(f"The first {MAX_ROWS} of {len(table):,} terms to enter are drawn. The table below has them all.")
-        table = table[table["order"].rank(method="first", na_option="top") <= MAX_ROWS]
-    widgets.chart(forest_chart(table, ratio), f"Forest plot of each variable's {ratio}")
+    widgets.chart(forest_chart(first_to_enter(table), ratio), f"Forest plot of each variable's {ratio}")
     if fit.confirmed is not None:
         st.caption(
             "● Confirmed. ○ No evidence for this outcome, which is not proof of no effect: see how wide the interval "
@@ -52,8 +49,10 @@ def show_entry(fit: sw.Fit) -> None:
 
 
 def show_downloads(fit: sw.Fit, table: pd.DataFrame, per: str) -> None:
+    scorecard = state.scored(fit.estimate).scorecard
     with st.container(horizontal=True):
         for label, name, data in (
+            ("Analysis report (HTML)", "swjm-analysis.html", lambda: sw.analysis_report(fit, scorecard, per)),
             ("All results (Excel)", "swjm-results.xlsx", lambda: to_xlsx(result_tables(fit, per))),
             ("Variables (CSV)", "swjm-variables.csv", lambda: to_csv(table.drop(columns="label"))),
             ("Baselines (CSV)", "swjm-baselines.csv", lambda: to_csv(fit.baseline_hazard())),

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -26,3 +28,10 @@ def require_number(name: str, value: float, low: float, high: float = math.inf, 
     if not isinstance(value, Integral if whole else Real) or not low <= value <= high or math.isinf(value):
         span = f"of at least {low:,g}" if math.isinf(high) else f"from {low:,} to {high:,}"
         raise InputError(f"{name} must be a {'whole ' if whole else ''}number {span}, not {value!r}.")
+
+
+def write_file(path: str | PathLike[str], content: bytes) -> None:
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write '{path}': {error.strerror}. Choose another place.") from None

@@ -27,8 +27,14 @@ from swjm_core.selection.roles import ROLES
 ROLE_COLOURS = dict(zip(ROLES, [SHARED, OPPOSITE, READMISSION, DEATH], strict=True))
 ROLE_SHAPES = ["circle", "diamond", "square", "triangle-up"]
 ROW_HEIGHT = 40
+MAX_ROWS = 40
 MAP_SIZE = (640, 440)  # labels are placed for this width, and have more room in a wider chart
 MAP_LABELS = 25
+
+
+def first_to_enter(table: pd.DataFrame) -> pd.DataFrame:
+    """As many of the terms as a forest plot has room for."""
+    return table[table["order"].rank(method="first", na_option="top") <= MAX_ROWS]
 
 
 def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:

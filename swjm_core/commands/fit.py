@@ -6,6 +6,7 @@ import argparse
 import json
 import textwrap
 from dataclasses import asdict
+from pathlib import Path
 
 import swjm_core as sw
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
@@ -15,6 +16,7 @@ from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.effects import STEPS, effects, readable
 from swjm_core.display.results import result_record
 from swjm_core.display.wording import describe_fit
+from swjm_core.errors import InputError, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.selection.roles import NOT_SELECTED
 
@@ -25,6 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print JSON instead of a table")
     output.add_argument("--save", metavar="MODEL", help="write the model to this JSON file, without patient rows")
+    output.add_argument("--report", metavar="FILE", help="write the analysis report to this HTML file")
     output.add_argument("--at", type=float, metavar="LAMBDA", help="read the path here, whatever cross-validation says")
     output.add_argument(
         "--per",
@@ -36,6 +39,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.save:
         require_output(args.save, args.file, args.patients, args.settings)
+    if args.report:
+        require_output(args.report, args.file, args.patients, args.settings)
+        if args.save and Path(args.save).resolve() == Path(args.report).resolve():
+            raise InputError("--save and --report name the same file. Give each its own.")
     settings = settings_from_options(args, saved_settings(args))
     with terminal_monitor() as monitor:
         fit = sw.cv_stagewise(cohort_from_options(args), monitor=monitor, **asdict(settings))
@@ -43,6 +50,8 @@ def run(args: argparse.Namespace) -> None:
             fit = fit.at(args.at, monitor)
     if args.save:
         fit.save(args.save)
+    if args.report:
+        write_file(args.report, sw.analysis_report(fit, per=args.per or "round").encode())
     if args.json:
         print(json.dumps(result_record(fit, args.per or "unit"), indent=2))
     else:

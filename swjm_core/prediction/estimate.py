@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.data.encoding import Encoding
-from swjm_core.errors import InputError, require_number
+from swjm_core.errors import InputError, require_number, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.follow_up import Baselines
 from swjm_core.prediction.population import Description, RiskSpread
@@ -167,11 +166,7 @@ class Estimate:
         """Write the model as JSON, without patient rows or ids. `load_model` opens it."""
         from swjm_core.prediction.saved import model_bytes
 
-        content = model_bytes(self)
-        try:
-            Path(path).write_bytes(content)
-        except OSError as error:
-            raise InputError(f"Cannot write '{path}': {error.strerror}. Choose another place.") from None
+        write_file(path, model_bytes(self))
 
     @cached_property
     def _used(self) -> Encoding:

@@ -1,0 +1,149 @@
+"""The report of one fit. It holds counts and summaries, and no patient's id, row or values."""
+
+from __future__ import annotations
+
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from swjm_core.charts.baseline import baseline_chart
+from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
+from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart
+from swjm_core.data.describe import baseline_table, events_per_term
+from swjm_core.data.notes import Flow, Note
+from swjm_core.display.effects import effects, readable
+from swjm_core.display.horizons import horizons
+from swjm_core.display.wording import describe_fit, number_text, percent_text
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.reports.html import render
+from swjm_core.reports.svg import inline_svg
+from swjm_core.reports.tripod import tripod_items
+from swjm_core.selection.confirmation import LEVEL
+from swjm_core.selection.roles import NOT_SELECTED, ROLES
+from swjm_core.selection.settings import PENALTIES
+
+if TYPE_CHECKING:
+    from swjm_core import Cohort, Estimate, Fit
+    from swjm_core.prediction.scorecard import Metric, Scorecard
+
+WIDTH = 720
+DIGITS = 6  # enough to rebuild a prediction from the page
+LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
+
+
+def analysis_report(fit: Fit, scorecard: Scorecard | None = None, per: str = "round") -> str:
+    """An HTML page. `scorecard` holds what validation and stability found; `per` is the step of each ratio."""
+    cohort, estimate, settings = fit.cohort, fit.estimate, fit.settings
+    scorecard, table = scorecard or estimate.scorecard, effects(fit, per)
+    return render(
+        "analysis.html",
+        fit=fit,
+        cohort=cohort,
+        estimate=estimate,
+        settings=settings,
+        model=MODELS[settings.model],
+        penalty=PENALTIES[settings.penalty].title.lower(),
+        description=describe_fit(fit),
+        roles={role: names for role in ROLES if (names := list(fit.roles.index[fit.roles == role]))},
+        candidates=int((fit.roles != NOT_SELECTED).sum()),
+        level=LEVEL,
+        software=_software(),
+        every_setting=_settings(fit),
+        effects=readable(table),
+        coefficients=_coefficients(estimate),
+        baselines=_baselines(estimate),
+        scorecard=scorecard,
+        metrics=pd.DataFrame([_metric(metric, estimate) for metric in scorecard.metrics]),
+        stability=pd.DataFrame(
+            [
+                (name, f"{share:.0%}", fit.roles.get(name, NOT_SELECTED).capitalize())
+                for name, share in scorecard.selected
+            ],
+            columns=["Variable", "Subsamples that selected it", "Role in this fit"],
+        ),
+        tripod=tripod_items(bool(scorecard.validated_on)),
+        charts=_charts(fit, table),
+        most={"lines": MAX_LINES, "rows": MAX_ROWS},
+        **_patients(cohort),
+    )
+
+
+def _patients(cohort: Cohort) -> dict[str, Any]:
+    flow = (cohort.flow or Flow(cohort.n_patients)).to_frame()
+    events = events_per_term(cohort)
+    return {
+        "flow": flow.assign(patients=flow["patients"].map("{:,}".format)).rename(columns=str.capitalize),
+        "events": pd.DataFrame(
+            {
+                "Outcome": events.index.str.capitalize(),
+                "Events": events["events"].map("{:,}".format),
+                "Patients with one": events["patients"].map("{:,}".format),
+                "Events per term": events["per_term"].map("{:,.1f}".format),
+            }
+        ),
+        "scarce": events.loc[events["verdict"] != "Enough", "advice"].to_dict(),
+        "cleaning": [note.shareable for note in cohort.notes if isinstance(note, Note)],
+        "characteristics": baseline_table(cohort),
+    }
+
+
+def _software() -> str:
+    versions = [f"{title} {version(name)}" for name, title in LIBRARIES.items()]
+    return ", ".join([f"Python {platform.python_version()}", *versions])
+
+
+def _settings(fit: Fit) -> dict[str, str]:
+    values = asdict(fit.settings) | {"eps": fit.settings.eps or MODELS[fit.settings.model].eps}
+    values["always"] = list(values["always"])
+    return {name: repr(value) for name, value in values.items()}
+
+
+def _exact(value: float) -> str:
+    return "–" if pd.isna(value) else number_text(value, DIGITS)
+
+
+def _coefficients(estimate: Estimate) -> pd.DataFrame:
+    table = estimate.summary()
+    columns = {"Term": table.index, "Mean": estimate.means[table.index].map(_exact)}
+    for outcome, name in zip(OUTCOMES, ("alpha", "beta"), strict=True):
+        errors = table[f"{name}_se"].map(lambda error: "" if pd.isna(error) else f" ({number_text(error)})")
+        columns[outcome.capitalize()] = [
+            _exact(value) + error for value, error in zip(table[name], errors, strict=True)
+        ]
+    return pd.DataFrame(columns)
+
+
+def _baselines(estimate: Estimate) -> pd.DataFrame:
+    times = horizons(estimate.follow_up, estimate.time_unit)
+    table = estimate.baseline_hazard(list(times)).map(_exact).rename(columns=str.capitalize)
+    return table.set_axis(pd.Index(times.values(), name="Time")).reset_index()
+
+
+def _metric(metric: Metric, estimate: Estimate) -> dict[str, str]:
+    def fixed(value: float | None, decimals: int) -> str:
+        return "n/a" if value is None else f"{value:.{decimals}f}"
+
+    interval = "" if metric.auc_low is None else f" ({fixed(metric.auc_low, 2)} to {fixed(metric.auc_high, 2)})"
+    return {
+        "Outcome": metric.outcome.capitalize(),
+        f"By {estimate.time_unit or 'time'}".removesuffix("s"): number_text(metric.time, DIGITS),
+        "AUC (95% interval)": fixed(metric.auc, 2) + interval,
+        "Brier score": fixed(metric.brier, 3),
+        "Without variables": fixed(metric.brier_null, 3),
+        "Observed": "n/a" if metric.observed is None else percent_text(metric.observed),
+        "Predicted": "n/a" if metric.predicted is None else percent_text(metric.predicted),
+    }
+
+
+def _charts(fit: Fit, table: pd.DataFrame) -> dict[str, Any]:
+    confirmed = first_to_enter(table[table["role"].isin(ROLES)])
+    forest = inline_svg(forest_chart(confirmed, MODELS[fit.settings.model].ratio), WIDTH) if len(confirmed) else None
+    return {
+        "paths": {o: inline_svg(path_chart(fit.path, o, fit.lambda_), WIDTH) for o in OUTCOMES},
+        "cross_validation": inline_svg(cross_validation_chart(fit), WIDTH, 200),
+        "forest": forest,
+        "baselines": {o: inline_svg(baseline_chart(fit.estimate, o), WIDTH // 2, 150) for o in OUTCOMES},
+    }

@@ -1,0 +1,25 @@
+"""Filling the templates. Whatever is not marked as markup is escaped."""
+
+from datetime import date
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from swjm_core.data.notes import counted
+from swjm_core.display.wording import number_text
+
+_templates = Environment(
+    loader=PackageLoader("swjm_core.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"counted": counted, "number": number_text}
+
+
+def render(template: str, **values: Any) -> str:
+    today = date.today()
+    made = {"today": f"{today.day} {today:%B %Y}", "version": version("swjm-dashboard")}
+    return _templates.get_template(template).render(made | values)
