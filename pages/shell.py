@@ -24,7 +24,9 @@ PAGES = {
         st.Page("what_if.py", title="What if", icon=":material/stethoscope:", default=CLINIC_ONLY),
         st.Page("many_patients.py", title="Many patients", icon=":material/groups:"),
     ],
-    "Check": [],
+    "Check": [
+        st.Page("stability.py", title="Stability", icon=":material/shuffle:"),
+    ],
     "Explore": [
         st.Page("compare.py", title="Compare", icon=":material/compare_arrows:"),
     ],

@@ -17,6 +17,7 @@ COMMANDS = {
     "dashboard": "open the dashboard (the default)",
     "fit": "select the variables that drive readmission and death in a file",
     "predict": "rank a list of patients by risk, from a saved model",
+    "stability": "refit on subsamples, and see how often each variable is selected",
     "simulate": "write a simulated cohort with known effects",
 }
 

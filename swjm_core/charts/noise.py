@@ -8,15 +8,15 @@ from swjm_core.charts.theme import GREY, INK, SHARED, Chart, finish
 AHEAD, BEHIND, NOISE = "Ahead of the noise", "Not ahead of the noise", "What noise of its kind reaches"
 
 
-def noise_chart(table: pd.DataFrame, measure: str, number_format: str = ".2f") -> Chart:
+def noise_chart(table: pd.DataFrame, measure: str, number_format: str = ".2f", bar: str = NOISE) -> Chart:
     """A row per variable, in the table's order. Its columns: variable, kind, score, noise (the bar) and ahead.
 
-    Higher scores are better. `measure` names them on the axis.
+    Higher scores are better. `measure` names them on the axis, and `bar` says what the bar is.
     """
     rows = table[["variable", "kind", "score", "noise"]].assign(
-        verdict=table["ahead"].map({True: AHEAD, False: BEHIND}), bar=NOISE
+        verdict=table["ahead"].map({True: AHEAD, False: BEHIND}), bar=bar
     )
-    scale = alt.Scale(domain=[AHEAD, BEHIND, NOISE], range=[SHARED, GREY, INK])
+    scale = alt.Scale(domain=[AHEAD, BEHIND, bar], range=[SHARED, GREY, INK])
     legend = alt.Legend(title=None, orient="top", labelLimit=260)
     axis = {"title": measure, "axis": alt.Axis(format=number_format, tickCount=6)}
     base = alt.Chart(rows.reset_index(drop=True)).encode(
@@ -25,7 +25,7 @@ def noise_chart(table: pd.DataFrame, measure: str, number_format: str = ".2f") -
             alt.Tooltip("variable:N", title="Variable"),
             alt.Tooltip("kind:N", title="Kind"),
             alt.Tooltip("score:Q", title=measure, format=number_format),
-            alt.Tooltip("noise:Q", title=NOISE, format=number_format),
+            alt.Tooltip("noise:Q", title=bar, format=number_format),
         ],
     )
     bars = base.mark_bar(size=14, cornerRadiusEnd=3).encode(

@@ -36,7 +36,10 @@ class Numeric:
     def encode(self, values: pd.Series) -> Iterator[Floats]:
         if self.is_flag and not pd.api.types.is_numeric_dtype(values):
             values = values.astype(object).map(lambda cell: YES_NO.get(fold(cell), cell))
-        numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        if values.dtype == float:  # the usual case, which resampling meets thousands of times
+            numbers = values.to_numpy()
+        else:
+            numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         unusable = ~np.isfinite(numbers)
         if unusable.any():
             wrong = values[unusable & values.notna().to_numpy()]

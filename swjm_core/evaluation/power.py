@@ -1,32 +1,31 @@
-"""What the data could have shown about the variables that a fit left out.
+"""What the data could have shown about a variable that a fit left out, found by adding it to the confirmed model."""
 
-Each is added to the fitted model in turn, for both outcomes, and judged by one Newton step and its sandwich variance.
-"""
-
-from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri, chndtrinc
 
 from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.data.cohort import Cohort
 from swjm_core.data.encoding import Variable
 from swjm_core.display.effects import level_contrast
 from swjm_core.display.wording import number_text
 from swjm_core.errors import require_number
 from swjm_core.evaluation.noise import CONTINUOUS, kind_of
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, MODELS, OUTCOMES
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.models.design import Design
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.fit import Fit
 from swjm_core.prediction.uncertainty import Z_95
-from swjm_core.selection.confirmation import FEW_PATIENTS, LEVEL
-from swjm_core.selection.system import System
+from swjm_core.selection.confirmation import LEVEL, cautious_refit, confirm
+from swjm_core.selection.refit import solve
+from swjm_core.selection.settings import Settings
 
 POWER = 0.8
 MATTERS = 1.5  # the usual smallest ratio that would matter
 OVERLAP = 0.9  # the share of a term's variance that the model's own terms may explain
-BLOCK_TERMS = 40
-COLUMNS = ["variable", "term", "contrast", "outcome", "events", "detectable", "low", "high", "overlap"]
 
 UNIMPORTANT = "tested and found unimportant"
 HINT = "a hint, not confirmed"
@@ -34,97 +33,91 @@ TOO_FEW = "too few events to tell"
 OVERLAPS = "overlaps a selected variable"
 
 
-def detectable_effects(fit: Fit, monitor: Monitor) -> pd.DataFrame:
-    """A row per term and outcome of each variable outside the model. Ratios are for the `contrast`.
+class Base(NamedTuple):
+    """The confirmed model."""
 
-    `detectable` is the smallest ratio (or its inverse) that confirmation would pass four times in five. `low` and
-    `high` are a rough 95% interval. For a flag or a level, `events` counts those on the side that has fewer.
-    """
-    design, encoding, estimate = fit.design, fit.design.encoding, fit.estimate
-    theta = np.array([estimate.alpha, estimate.beta]) * design.scale
-    left_out = [v for v, name in enumerate(encoding.names) if name not in estimate.variables]
-    level = LEVEL * (len(estimate.variables) + 1) / len(encoding.names)  # Benjamini-Hochberg's, for one more
-    occurs, rows = design.event_counts.any(axis=1), []
-    for block in np.array_split(left_out, -(-np.isin(encoding.owner, left_out).sum() // BLOCK_TERMS) or 1):
-        added = np.isin(encoding.owner, block) & occurs[:, None]
-        if not added.any():
-            continue
-        system = System(design, (theta != 0) | added, design.equations("resample"), monitor)
-        x = system.pack(theta, estimate.frailty_variance)
-        parts = system.value(x), system.slope(x), system.score_variance(x, fit.settings.seed)
-        outcome, term = np.nonzero(system.mask)
-        free = [0 < estimate.frailty_variance < MAX_FRAILTY_VARIANCE] * system.has_variance
-        in_model, overlap = np.append(theta[system.mask] != 0, free).astype(bool), _overlap(system, theta)
-        for v in block:
-            own = np.flatnonzero(encoding.owner[term] == v)
-            if len(own):
-                step, covariance = _one_step(*parts, own, np.flatnonzero(in_model))
-                rows += _rows(fit, v, outcome[own], term[own], step, covariance, overlap, level)
-    return pd.DataFrame(rows, columns=COLUMNS)
+    settings: Settings
+    variables: list[str]
+    theta: Floats  # (2, their terms) standardised
+    variance: float
 
 
-def with_verdicts(table: pd.DataFrame, matters: float = MATTERS) -> pd.DataFrame:
+class Effect(NamedTuple):
+    """One term and outcome. Ratios are for the `contrast`: two standard deviations of a measurement."""
+
+    variable: str
+    contrast: str
+    outcome: str
+    events: int  # for a flag or a level, on whichever side has fewer
+    detectable: float  # the smallest ratio, or its inverse, that confirmation would pass four times in five
+    ratio: float
+    low: float
+    high: float
+    overlap: float
+
+
+def base_of(fit: Fit, monitor: Monitor) -> Base:
+    solution = (fit.confirmation or confirm(fit.design, fit.path, fit.lambda_, monitor)).kept.solution
+    encoding = fit.design.encoding
+    names = [encoding.names[v] for v in np.unique(encoding.owner[solution.mask.any(axis=0)])]
+    return Base(fit.settings, names, solution.theta[:, fit.design.terms_of(tuple(names))], solution.variance)
+
+
+def probe(base: Base, cohort: Cohort, name: str, monitor: Monitor) -> list[Effect]:
+    """Solve the confirmed model with this variable in both outcomes."""
+    settings = base.settings
+    small = replace(cohort, covariates=cohort.covariates[[*base.variables, name]])
+    design = Design(small, settings.model, settings.frailty)
+    variable, terms = design.encoding[name], design.terms_of((name,))
+    theta, added = np.pad(base.theta, ((0, 0), (0, len(terms)))), design.encoding.owner == len(base.variables)
+    solution = solve(design, (theta != 0) | added, (theta, base.variance), added.astype(float), monitor=monitor)
+    errors = np.nan_to_num(cautious_refit(solution, settings.seed).errors, nan=np.inf)
+    outcomes = np.flatnonzero(design.event_counts.any(axis=1))
+    # Confirmation tests all of a variable's coefficients together, at Benjamini-Hochberg's level for one more.
+    level, freedom = LEVEL * (len(base.variables) + 1) / len(cohort.encoding.names), max(len(outcomes) * len(terms), 1)
+    needed = np.sqrt(chndtrinc(chdtri(freedom, level), freedom, 1 - POWER))
+    events, overlap, effects = _events(small, variable, settings.model), _overlap(design, terms), []
+    for k, term in enumerate(terms):
+        if kind_of(variable) == CONTINUOUS:
+            size, contrast = 2.0, f"per {number_text(2 * design.scale[term], 2)}"
+        else:
+            size, contrast = 1 / design.scale[term], level_contrast(variable, variable.terms[k])
+        for outcome in outcomes:
+            value, error = size * solution.theta[outcome, term], size * errors[outcome, term]
+            logs = needed * error, value if error < np.inf else np.nan, value - Z_95 * error, value + Z_95 * error
+            with np.errstate(over="ignore"):
+                detectable, ratio, low, high = np.exp(logs).tolist()
+            named = name, contrast, OUTCOMES[outcome]
+            effects.append(Effect(*named, int(events[k, outcome]), detectable, ratio, low, high, overlap[k]))
+    return effects
+
+
+def with_verdicts(effects: tuple[Effect, ...], matters: float = MATTERS) -> pd.DataFrame:
     """A variable is unimportant only where its interval rules out a ratio of `matters`, either way."""
     require_number("The ratio that matters", matters, 1.01, 100)
-    low, high = table["low"].astype(float), table["high"].astype(float)
-    cases = [(low > 1 / matters) & (high < matters), (low > 1) | (high < 1), table["overlap"].astype(float) > OVERLAP]
+    table = pd.DataFrame(list(effects), columns=Effect._fields)
+    low, high, overlap = (table[name].to_numpy(float) for name in ("low", "high", "overlap"))
+    cases = [(low > 1 / matters) & (high < matters), (low > 1) | (high < 1), overlap > OVERLAP]
     return table.drop(columns="overlap").assign(verdict=np.select(cases, [UNIMPORTANT, HINT, OVERLAPS], TOO_FEW))
 
 
-def _one_step(value: Floats, slope: Floats, spread: Floats, own: Ints, in_model: Ints) -> tuple[Floats, Floats]:
-    """The estimates and covariance of the coefficients at `own`. Infinite where they follow from the model's."""
-    both = np.append(own, in_model)
-    left, sizes, right = np.linalg.svd(np.nan_to_num(slope[np.ix_(both, both)]))
-    bread = ((right.T / np.maximum(sizes, 1e-14)) @ left.T)[: len(own)]
-    return bread @ value[both], bread @ spread[np.ix_(both, both)] @ bread.T
+def _overlap(design: Design, terms: Ints) -> list[float]:
+    """The share of each of these terms' variance that the earlier variables explain."""
+    gram, model = (design.z @ design.z.T).astype(float) / design.z.shape[1], len(design.z) - len(terms)
+    cross = gram[:model, terms]
+    return (cross * (np.linalg.pinv(gram[:model, :model], 1e-6) @ cross)).sum(axis=0).tolist()
 
 
-def _overlap(system: System, theta: Floats) -> Floats:
-    """(terms,) the share of each term's variance that the model's terms explain."""
-    terms = np.flatnonzero(system.mask.any(axis=0))
-    gram, used = system.z @ system.z.T / system.z.shape[1], theta.any(axis=0)[terms]
-    shares = np.zeros(theta.shape[1])
-    shares[terms] = (gram[used] * (np.linalg.pinv(gram[np.ix_(used, used)]) @ gram[used])).sum(axis=0)
-    return shares
-
-
-def _rows(
-    fit: Fit, v: int, outcomes: Ints, terms: Ints, step: Floats, covariance: Floats, overlap: Floats, level: float
-) -> Iterator[tuple]:
-    design, variable = fit.design, fit.design.encoding.variables[v]
-    first, events = np.searchsorted(design.encoding.owner, v), _events(fit, variable)
-    needed = np.sqrt(chndtrinc(chdtri(len(terms), level), len(terms), 1 - POWER))  # standard errors
-    for k, (outcome, term) in enumerate(zip(outcomes, terms, strict=True)):
-        count, patients = events[outcome][term - first]
-        continuous = kind_of(variable) == CONTINUOUS
-        size = 2.0 if continuous else 1 / design.scale[term]
-        error = np.sqrt(max(covariance[k, k], 0)) * size
-        if patients < 2 or overlap[term] > 1 - 1e-6 or not design.varies[term]:
-            error = np.inf
-        elif patients < FEW_PATIENTS:  # the sandwich is far too small here, as in confirmation
-            error = max(error, np.sqrt(1 / (patients - 1)))
-        with np.errstate(over="ignore"):
-            ratios = np.exp([needed * error, step[k] * size - Z_95 * error, step[k] * size + Z_95 * error])
-        name = design.encoding.terms[term]
-        contrast = f"per {number_text(2 * design.scale[term], 2)}" if continuous else level_contrast(variable, name)
-        yield variable.name, name, contrast, OUTCOMES[outcome], count, *ratios, overlap[term]
-
-
-def _events(fit: Fit, variable: Variable) -> list[list[tuple[int, int]]]:
-    """For each outcome and term: the events that inform it, and the patients who had them."""
-    cohort = fit.cohort
+def _events(cohort: Cohort, variable: Variable, model: str) -> Ints:
+    """(terms, 2)"""
     column = cohort.covariates[variable.name]
-    if MODELS[fit.settings.model].accelerates:
+    if MODELS[model].accelerates:
         column = column.iloc[cohort.first_rows[cohort.patient]]
+
+    def count(rows: Flags) -> Ints:
+        return np.array([cohort.readmission[rows].sum(), cohort.death[rows].sum()])
+
     if kind_of(variable) == CONTINUOUS:
-        sides = [[column.notna().to_numpy()]]
-    else:
-        levels = [values == 1 for values in variable.encode(column)]
-        sides = [[level, ~np.any(levels, axis=0)] for level in levels]
-
-    def count(rows: Flags) -> tuple[int, int]:
-        return int(rows.sum()), len(np.unique(cohort.patient[rows]))
-
-    return [
-        [min(count(side & flags) for side in pair) for pair in sides] for flags in (cohort.readmission, cohort.death)
-    ]
+        return count(column.notna().to_numpy())[None]
+    levels = [values == 1 for values in variable.encode(column)]
+    return np.array([np.minimum(count(level), count(~np.any(levels, axis=0))) for level in levels])

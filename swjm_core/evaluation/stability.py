@@ -1,5 +1,6 @@
 """Would other patients have given the same list of variables?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +16,7 @@ from swjm_core.evaluation.dependence import dependence_grid, dependence_table
 from swjm_core.evaluation.marginal import average_risks, curves_of
 from swjm_core.evaluation.noise import kind_of
 from swjm_core.evaluation.resampling import map_resamples
-from swjm_core.evaluation.subsamples import RACE, REFIT, Plan, Subsample, in_order, repeat
+from swjm_core.evaluation.subsamples import Plan, Subsample, in_order, race, refit
 from swjm_core.fitting import cv_stagewise
 from swjm_core.models.catalog import MODELS, listed
 from swjm_core.monitor import Monitor
@@ -37,7 +38,7 @@ class Stability:
     seed: int
     refits: tuple[Subsample, ...]
     races: Flags  # (draws, variables) entered before every noise copy of its kind
-    effects: pd.DataFrame  # `power.detectable_effects`
+    effects: tuple[power.Effect, ...]  # of the variables outside the model
 
     @property
     def subsamples(self) -> int:
@@ -51,14 +52,14 @@ class Stability:
         competes in neither, so it has no `selected` and no `ahead_share`.
         """
         encoding = self.fit.cohort.encoding
-        real, copies = np.split(np.array([refit.roles for refit in self.refits]), 2, axis=1)
+        real, copies = np.split(np.array([one.roles for one in self.refits]), 2, axis=1)
         competes = np.where(np.isin(encoding.names, self.fit.settings.always), np.nan, 1.0)
         columns = {
             "kind": [kind_of(variable) for variable in encoding.variables],
             "role": self.fit.roles.to_numpy(),
             "selected": (real != NOT_SELECTED).mean(axis=0) * competes,
             **{role: (real == role).mean(axis=0) for role in ROLES},
-            "on_path": np.mean([refit.on_path for refit in self.refits], axis=0)[: len(competes)] * competes,
+            "on_path": np.mean([one.on_path for one in self.refits], axis=0)[: len(competes)] * competes,
             "noise_selected": (copies != NOT_SELECTED).mean(axis=0),
             "ahead_share": self.races.mean(axis=0) * competes,
         }
@@ -91,7 +92,7 @@ class Stability:
             time=float(time),
             accelerates=MODELS[fit.settings.model].accelerates,
         )
-        refits = np.array([risks(refit.curves) for refit in self.refits if refit.curves is not None])
+        refits = np.array([risks(one.curves) for one in self.refits if one.curves is not None])
         return dependence_table(grid, risks(curves_of(fit.estimate)), refits)
 
     def scores(self, estimate: Estimate | None = None) -> dict[str, Any]:
@@ -135,7 +136,7 @@ class Stability:
     @property
     def notes(self) -> tuple[str, ...]:
         notes, settings = [], self.fit.settings
-        if empty := sum(refit.curves is None for refit in self.refits):
+        if empty := sum(one.curves is None for one in self.refits):
             notes.append(f"Subsamples with too few events to fit, which count as selecting nothing: {empty}.")
         if settings.always:
             notes.append(f"Always included, and so not judged: {listed(list(settings.always))}.")
@@ -172,15 +173,21 @@ def stability(
         raise InputError(f"A fit brings its own settings. Leave out {', '.join(options)}, or give the cohort.")
     else:
         fit = cohort
-    plan = Plan(fit.settings, fit.lambda_, fit.settings.seed if seed is None else seed)
+    plan = Plan(fit.settings, fit.lambda_, float(fit.path.lambdas[0]), fit.settings.seed if seed is None else seed)
     require_number("seed", plan.seed, 0, whole=True)
     if (n := fit.cohort.n_patients) < 2 * MIN_PATIENTS:
         raise InputError(f"Refitting on half needs at least {2 * MIN_PATIENTS} patients; these data hold {n}.")
-    items = [(REFIT, k) for k in range(subsamples)] + [(RACE, k) for k in range(noise_draws)]
-    work, stage = partial(repeat, plan), "Refitting on subsamples, and against noise"
-    done: list[Any] = map_resamples(
-        work, in_order(fit.design), items, monitor=watcher, stage=stage, scheduler=scheduler
-    )
-    watcher.update(1, "Judging the unselected variables")
-    effects = power.detectable_effects(fit, watcher)
-    return Stability(fit, plan.seed, tuple(done[:subsamples]), np.array(done[subsamples:]), effects)
+    base = power.base_of(fit, watcher)
+    left_out = [v.name for v in fit.cohort.encoding.variables if v.terms and v.name not in fit.estimate.variables]
+    items = [
+        *((partial(refit, plan), k) for k in range(subsamples)),
+        *((partial(race, plan), k) for k in range(noise_draws)),
+        *((partial(power.probe, base), name) for name in left_out),
+    ]
+    done = map_resamples(_run, in_order(fit.design), items, monitor=watcher, stage="Refits", scheduler=scheduler)
+    refits, races, probes = done[:subsamples], done[subsamples:][:noise_draws], done[subsamples + noise_draws :]
+    return Stability(fit, plan.seed, tuple(refits), np.array(races), tuple(row for rows in probes for row in rows))
+
+
+def _run(cohort: Cohort, item: tuple[Callable[[Cohort, Any, Monitor], Any], Any], monitor: Monitor) -> Any:
+    return item[0](cohort, item[1], monitor)

@@ -21,12 +21,11 @@ from swjm_core.selection.roles import NOT_SELECTED, roles_of
 from swjm_core.selection.settings import Settings
 from swjm_core.selection.tracing import DEFAULT_RATIO, Tracer
 
-REFIT, RACE = 0, 1
-
 
 class Plan(NamedTuple):
     settings: Settings
     lambda_: float  # the whole cohort's
+    top_lambda: float
     seed: int
 
 
@@ -63,21 +62,16 @@ def in_order(design: Design) -> Cohort:
     )
 
 
-def repeat(plan: Plan, cohort: Cohort, item: tuple[int, int], monitor: Monitor) -> Subsample | Flags:
-    """`item` is REFIT or RACE, and its number. `cohort` comes from `in_order`."""
-    rng = np.random.default_rng([plan.seed, *item])
-    return (_refit if item[0] == REFIT else _race)(plan, cohort, rng, monitor)
-
-
-def _refit(plan: Plan, cohort: Cohort, rng: np.random.Generator, monitor: Monitor) -> Subsample:
+def refit(plan: Plan, cohort: Cohort, number: int, monitor: Monitor) -> Subsample:
+    """Fit half of the patients and their noise copies. `cohort` comes from `in_order`."""
+    rng = np.random.default_rng([plan.seed, 0, number])
     # Not stratified: with the deaths held fixed, the refits' death risks would spread too little.
     half = cohort.subset(rng.permutation(cohort.n_patients) < cohort.n_patients // 2)
     n_variables, n_terms = 2 * len(cohort.encoding.names), len(cohort.encoding.terms)
     if not half.n_readmissions and (MODELS[plan.settings.model].accelerates or not half.n_deaths):
         return Subsample([NOT_SELECTED] * n_variables, np.zeros(n_variables, dtype=bool), None)
     tracer = _noisy_tracer(half, replace(plan.settings, seed=plan.seed), rng)
-    # Lambda is set by the scores' sampling error, which goes as one over the root of the number of patients.
-    design, lam = tracer.design, plan.lambda_ * np.sqrt(cohort.n_patients / half.n_patients)
+    design, lam = tracer.design, _rescaled(plan, cohort.n_patients / half.n_patients, tracer.top_lambda)
     path = _path_to(tracer, lam, monitor)
     theta, variance = path.standardized(np.array([lam]))[0], float(path.variances(np.array([lam]))[0])
     on_path = np.bincount(design.encoding.owner, theta.any(axis=0), n_variables) > 0
@@ -89,9 +83,18 @@ def _refit(plan: Plan, cohort: Cohort, rng: np.random.Generator, monitor: Monito
     return Subsample(roles_of(pd.Series(theta[0]), pd.Series(theta[1]), design.encoding).tolist(), on_path, curves)
 
 
-def _race(plan: Plan, cohort: Cohort, rng: np.random.Generator, monitor: Monitor) -> Flags:
+def _rescaled(plan: Plan, shrinkage: float, top_lambda: float) -> float:
+    """Lambda follows the scores' sampling error, which goes as one over the root of the number of patients.
+
+    The top of the path does not rise with it, so a lambda in the upper half keeps its place relative to the top.
+    """
+    place = max(plan.lambda_ / max(plan.top_lambda, 1e-300), 0.5)
+    return min(plan.lambda_ * shrinkage**0.5, place * top_lambda)
+
+
+def race(plan: Plan, cohort: Cohort, number: int, monitor: Monitor) -> Flags:
     """Whether each variable enters the whole cohort's path before every copy of its kind."""
-    tracer, lam = _noisy_tracer(cohort, plan.settings, rng), plan.lambda_
+    tracer, lam = _noisy_tracer(cohort, plan.settings, np.random.default_rng([plan.seed, 1, number])), plan.lambda_
     kinds: Ints = np.unique([kind_of(variable) for variable in cohort.encoding.variables], return_inverse=True)[1]
     end = min(lam, DEFAULT_RATIO * tracer.top_lambda)
     while True:

@@ -45,7 +45,7 @@ class Confirmation:
         wanted = first.mask & last.mask.any(axis=0)
         if np.array_equal(wanted, last.mask):
             return self.kept
-        return _cautious_refit(solve(last.system.design, wanted, (last.theta, last.variance)), seed)
+        return cautious_refit(solve(last.system.design, wanted, (last.theta, last.variance)), seed)
 
 
 def confirm(design: Design, path: Path, lam: float, monitor: Monitor) -> Confirmation:
@@ -57,13 +57,13 @@ def confirm(design: Design, path: Path, lam: float, monitor: Monitor) -> Confirm
     priority = path.entered.min(axis=0)[owner]
 
     first = solve(design, offered[:, owner], (theta, variance), priority, monitor=monitor)
-    candidates = _cautious_refit(first, seed)
+    candidates = cautious_refit(first, seed)
     joint_p, outcome_p = _wald_tests(candidates, owner, always.shape[1])
     kept, keep, discovered = candidates, always | _supported(outcome_p), always | _discoveries(joint_p)
     # Solve again on what is kept. An outcome that then loses its evidence goes too, so roles agree with the intervals.
     while not np.array_equal(wanted := (keep & discovered)[:, owner] & kept.solution.mask, kept.solution.mask):
         last = solve(design, wanted, (kept.solution.theta, kept.solution.variance), priority, monitor=monitor)
-        kept = _cautious_refit(last, seed)
+        kept = cautious_refit(last, seed)
         notes += last.notes
         keep = always | _supported(_wald_tests(kept, owner, always.shape[1])[1])
     tested = np.array([np.bincount(owner, row, always.shape[1]) > 0 for row in first.mask])
@@ -71,7 +71,7 @@ def confirm(design: Design, path: Path, lam: float, monitor: Monitor) -> Confirm
     return Confirmation(candidates, kept, (on_path & ~tested).any(axis=0) | lost, joint_p, (*first.notes, *notes))
 
 
-def _cautious_refit(solution: Solution, seed: int) -> Refit:
+def cautious_refit(solution: Solution, seed: int) -> Refit:
     """The sandwich variance of a flag that few patients inform is far too small: 0 if only one does.
 
     With an event in c patients on its rarer side, the variance of its log ratio is taken as at least 1 / (c - 1).
