@@ -83,3 +83,15 @@ def test_errors_and_cancelling_cross_the_cluster(patients, workers):
     monitor = sw.Monitor(lambda own: own.fraction and own.cancel())
     with pytest.raises(sw.Cancelled):
         map_resamples(lambda *_: 1, patients, range(10_000), monitor=monitor, scheduler=workers.scheduler_address)
+
+
+def test_stability_is_the_same_on_a_cluster(patients, workers):
+    fit = sw.cv_stagewise(patients)
+    here, there = (
+        sw.stability(fit, subsamples=4, noise_draws=2, seed=5, scheduler=address)
+        for address in (None, workers.scheduler_address)
+    )
+    assert here.selection["selected"].any()
+    pd.testing.assert_frame_equal(here.selection, there.selection)
+    pd.testing.assert_frame_equal(here.unselected(), there.unselected(), rtol=1e-9)
+    pd.testing.assert_frame_equal(here.partial_dependence("x1", 1), there.partial_dependence("x1", 1), rtol=1e-9)
