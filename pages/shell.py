@@ -30,7 +30,10 @@ PAGES = {
     "Explore": [
         st.Page("compare.py", title="Compare", icon=":material/compare_arrows:"),
     ],
-    "Second opinions": [],
+    "Second opinions": [
+        st.Page("parametric.py", title="Parametric survival", icon=":material/ssid_chart:"),
+        st.Page("fine_gray.py", title="Fine-Gray", icon=":material/call_split:"),
+    ],
     "Learn": [
         st.Page("lab.py", title="Teaching lab", icon=":material/science:"),
     ],

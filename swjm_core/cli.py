@@ -18,6 +18,8 @@ COMMANDS = {
     "fit": "select the variables that drive readmission and death in a file",
     "predict": "rank a list of patients by risk, from a saved model",
     "stability": "refit on subsamples, and see how often each variable is selected",
+    "aft": "fit a Weibull or another parametric survival model",
+    "fine-gray": "fit an elastic-net Fine-Gray model of one event with the other competing",
     "simulate": "write a simulated cohort with known effects",
 }
 
@@ -53,7 +55,7 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name == chosen:
-            module = import_module(f"swjm_core.commands.{name}")
+            module = import_module(f"swjm_core.commands.{name.replace('-', '_')}")
             module.add_options(command)
             command.set_defaults(run=module.run)
     return parser

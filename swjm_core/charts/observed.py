@@ -63,10 +63,10 @@ def observed_chart(curves: pd.DataFrame, measure: str, time_unit: str | None = N
             alt.Tooltip("at_risk:Q", title="At risk", format=","),
         ]
     )
-    return finish(alt.layer(lines, hover, *_at_risk(counts, groups)), HEIGHT)
+    return finish(alt.layer(lines, hover, *at_risk_rows(counts, groups)), HEIGHT)
 
 
-def _at_risk(counts: pd.DataFrame, groups: list[str]) -> list[alt.Chart]:
+def at_risk_rows(counts: pd.DataFrame, groups: list[str]) -> list[alt.Chart]:
     """Text under the time axis, placed in pixels so that it lines up at any width."""
     counts = counts.assign(pixels=[HEIGHT + 92 + 20 * groups.index(group) for group in counts["group"]])
     rows = alt.Chart(counts).encode(y=alt.Y("pixels:Q", scale=None, axis=None))

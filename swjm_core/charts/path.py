@@ -22,11 +22,22 @@ MAX_LABELS = 16
 
 def path_chart(path: Path, outcome: str, chosen: float | None = None) -> Chart:
     """One outcome's coefficients against lambda. Terms that are not in the model at `chosen` are grey."""
-    lines, ends = _lines(path, outcome, chosen)
+    trace = path.trace(POINTS)
+    trace = trace.loc[trace["outcome"] == outcome, ["lambda", "term", "standardized"]]
+    coefficients = None if chosen is None else path.at(chosen)[outcome == "death"]
+    figure = trace_layers(trace, _sizes(path, outcome), outcome, chosen, coefficients)
+    return finish(figure, HEIGHT, outcome.capitalize(), OUTCOME_COLOURS[outcome])
+
+
+def trace_layers(
+    trace: pd.DataFrame, sizes: pd.DataFrame, outcome: str, chosen: float | None, coefficients: pd.Series | None
+) -> Any:
+    """Any path, from its `trace` and its `count` of variables by `lambda`. `coefficients` are those at `chosen`."""
+    lines, ends = _lines(trace, chosen, coefficients)
     low, high = lines["standardized"].agg(["min", "max"]) if len(lines) else (-0.1, 0.1)
     margin = 0.06 * (max(high, 0) - min(low, 0))
     low, high = min(low, 0) - margin, max(high, 0) + margin
-    x = _lambda_axis(path.lambdas)
+    x = _lambda_axis(sizes["lambda"])
     y = alt.Y("standardized:Q", title="Coefficient per standard deviation").scale(domain=[low, high], nice=False)
     colour = alt.Color("selected:N", legend=None).scale(domain=[True, False], range=[OUTCOME_COLOURS[outcome], GREY])
     drawn = alt.Chart(lines).encode(
@@ -45,22 +56,19 @@ def path_chart(path: Path, outcome: str, chosen: float | None = None) -> Chart:
             opacity=alt.condition("datum.selected", alt.value(0.9), alt.value(0.5)),
         ),
         *_names(ends.head(MAX_LABELS), low, high, colour),
-        *_counts(path, outcome, x),
+        *_counts(sizes, x),
         *([] if chosen is None else [_chosen_rule(chosen, x)]),
     ]
-    return finish(alt.layer(*layers), HEIGHT, outcome.capitalize(), OUTCOME_COLOURS[outcome])
+    return alt.layer(*layers)
 
 
-def _lines(path: Path, outcome: str, chosen: float | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _lines(trace: pd.DataFrame, chosen: float | None, coefficients: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The lines to draw, and each one's last point, from the most important term to the least."""
-    trace = path.trace(POINTS)
-    trace = trace.loc[trace["outcome"] == outcome, ["lambda", "term", "standardized"]]
     trace = trace.sort_values("lambda", ascending=False, kind="stable")
     size = trace["standardized"].abs().groupby(trace["term"]).max().loc[lambda size: size > 0]
     if chosen is None:
         rank = size
     else:
-        coefficients = path.at(chosen)[outcome == "death"]
         near = trace[trace["lambda"] >= chosen]
         reached = near["standardized"].abs().groupby(near["term"]).last().reindex(size.index, fill_value=0)
         rank = (size.max() + reached).where(coefficients[size.index] != 0, size / 2)
@@ -89,9 +97,12 @@ def _names(ends: pd.DataFrame, low: float, high: float, colour: alt.Color) -> li
     ]
 
 
-def _counts(path: Path, column: str, x: alt.X) -> list[alt.Chart]:
+def _sizes(path: Path, column: str) -> pd.DataFrame:
+    return path.active(np.unique(np.geomspace(*_span(path.lambdas), 7))).rename(columns={column: "count"})
+
+
+def _counts(counts: pd.DataFrame, x: alt.X) -> list[alt.Chart]:
     """The number of variables in the model, along the top."""
-    counts = path.active(np.unique(np.geomspace(*_span(path.lambdas), 7))).rename(columns={column: "count"})
     style: dict[str, Any] = {"fontSize": 11.5, "color": INK, "opacity": 0.7}
     return [
         alt.Chart(counts[["lambda", "count"]]).mark_text(**style).encode(x=x, y=alt.value(-10), text="count:Q"),
@@ -129,19 +140,26 @@ def _chosen_rule(chosen: float, x: alt.X) -> alt.Chart:
 
 def cross_validation_chart(fit: Fit) -> Chart:
     """The held-out score with its standard error, its readmission and death parts, and the chosen lambda."""
-    table = fit.cv.table
     names = {"score": "Both outcomes (± 1 standard error)", "readmission": "Readmission", "death": "Death"}
+    lambdas = fit.cv.lambda_min, fit.cv.lambda_1se, fit.lambda_
+    return finish(held_out_layers(fit.cv.table, names, _sizes(fit.path, "either"), *lambdas), 260)
+
+
+def held_out_layers(
+    table: pd.DataFrame, names: dict[str, str], sizes: pd.DataFrame, best: float, simpler: float, chosen: float
+) -> Any:
+    """Any cross-validation, from its `score` and `se` by `lambda`. `names` titles the columns to draw."""
     curves = table.melt("lambda", list(names), "curve", "held_out").replace({"curve": names})
     x = _lambda_axis(table["lambda"])
     y = alt.Y("held_out:Q", title="Held-out score (lower is better)").scale(zero=False)
     band = table[["lambda"]].assign(held_out=table["score"] - table["se"], top=table["score"] + table["se"])
-    marks = pd.DataFrame({"lambda": [fit.cv.lambda_min, fit.cv.lambda_1se], "name": ["Best", "Simpler"]})
+    marks = pd.DataFrame({"lambda": [best, simpler], "name": ["Best", "Simpler"]})
     marks = marks.drop_duplicates("lambda")
     marks["held_out"] = np.interp(-marks["lambda"], -table["lambda"], table["score"])
-    crowded = np.log(fit.cv.lambda_1se / fit.cv.lambda_min) < 0.12 * np.ptp(np.log(_span(table["lambda"])))
+    crowded = np.log(simpler / best) < 0.12 * np.ptp(np.log(_span(table["lambda"])))
     marks["leftward"] = crowded & (marks["name"] == "Simpler")
     marked = alt.Chart(marks).encode(x=x, y=y)
-    figure = alt.layer(
+    return alt.layer(
         alt.Chart(band).mark_area(color=GREY, opacity=0.22).encode(x=x, y=y, y2="top:Q"),
         alt.Chart(curves)
         .mark_line(strokeWidth=2)
@@ -152,7 +170,7 @@ def cross_validation_chart(fit: Fit) -> Chart:
             .scale(domain=list(names.values()), range=[INK, *OUTCOME_COLOURS.values()])
             .legend(title=None, orient="bottom", labelLimit=300, symbolType="stroke"),
         ),
-        _chosen_rule(fit.lambda_, x),
+        _chosen_rule(chosen, x),
         marked.mark_point(filled=True, size=70, color=INK, opacity=1),
         marked.mark_text(
             color=INK,
@@ -160,6 +178,5 @@ def cross_validation_chart(fit: Fit) -> Chart:
             dx=alt.ExprRef("datum.leftward ? -5 : 5"),
             align=alt.ExprRef("datum.leftward ? 'right' : 'left'"),
         ).encode(text="name:N"),
-        *_counts(fit.path, "either", x),
+        *_counts(sizes, x),
     )
-    return finish(figure, 260)

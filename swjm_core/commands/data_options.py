@@ -99,13 +99,13 @@ def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
     table = read_tables(args.file, args.patients, args.id or (saved.layout.id if saved else None), options)
     layout, proposed = _layout(args, table, saved)
     timeline = follow(with_mapping_note(table, layout) if proposed else table, layout)
-    covariates = _columns(table, args.covariates) or (saved.covariates if saved else None)
+    covariates = column_names(table, args.covariates) or (saved.covariates if saved else None)
     if args.exclude:
         known = replace(table, columns=table.columns | timeline.candidates)
-        off = {known[name].name for name in _columns(known, args.exclude)}
+        off = {known[name].name for name in column_names(known, args.exclude)}
         off |= set(screen(timeline)) if covariates is None else set()
         covariates = [name for name in covariates or timeline.candidates if known[name].name not in off]
-    typed = {name: _columns(table, getattr(options, name)) for name in ("categorical", "numeric")}
+    typed = {name: column_names(table, getattr(options, name)) for name in ("categorical", "numeric")}
     return assemble(timeline, covariates, replace(options, categorical=typed["categorical"], numeric=typed["numeric"]))
 
 
@@ -129,7 +129,7 @@ def _outcome(table: Table, text: str) -> Any:
     return text if table.find(text) or not column else (column, [code.strip() for code in codes.split(",") if code])
 
 
-def _columns(table: Table, given: Any) -> list[str]:
+def column_names(table: Table, given: Any) -> list[str]:
     """Names may also be joined by commas, unless a column has that very name."""
     return [name.strip() for text in given or () for name in ([text] if table.find(text) else text.split(","))]
 

@@ -214,7 +214,11 @@ class AftFit:
 
 
 def aft_endpoint(
-    data: Data, time: str | None, event: str | None, covariates: Sequence[str] | None, entry: str | None = None
+    data: Data,
+    time: str | None = None,
+    event: str | None = None,
+    covariates: Sequence[str] | None = None,
+    entry: str | None = None,
 ) -> Endpoint:
     """The data of `fit_aft`, checked."""
     if isinstance(data, Cohort):

@@ -45,9 +45,9 @@ class Endpoint:
         spells = self.spells.subset(keep)
         return Endpoint(self.name, spells, Terms(spells.baseline, spells.encoding))
 
-    def observed(self, times: Floats) -> pd.DataFrame:
+    def observed(self, times: Floats, patients: Flags | None = None) -> pd.DataFrame:
         """The `risk` of the event by each time (Kaplan-Meier, or Aalen-Johansen if one competes), and `at_risk`."""
-        risks = observed_risks(self.spells, times)
+        risks = observed_risks(self.spells, times, patients)
         return pd.DataFrame({"risk": risks["readmission_risk"], "at_risk": risks["at_risk"]})
 
     def require_estimable(self, repair: str) -> None:

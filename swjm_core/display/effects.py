@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from swjm_core.data.encoding import Categorical, Variable
+from swjm_core.data.encoding import Categorical, Encoding, Variable
 from swjm_core.display.wording import number_text, ratio_text
 from swjm_core.errors import require_choice
 from swjm_core.models.catalog import OUTCOMES
@@ -21,13 +21,7 @@ STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One u
 
 def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
-    require_choice("The step", per, STEPS)
-    encoding, scale = fit.cohort.encoding, fit.estimate.scale
-    steps = pd.DataFrame(
-        [_step(variable, term, scale[term], per) for variable in encoding.variables for term in variable.terms],
-        encoding.terms,
-        ["step", "contrast"],
-    )
+    steps = term_steps(fit.cohort.encoding, fit.estimate.scale, per)
     table = fit.summary(steps["step"]).copy()
     for name in steps:
         table.insert(1, name, steps.loc[table.index, name])
@@ -36,6 +30,13 @@ def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     ]
     rank = {role: position for position, role in enumerate([*ROLES, NOT_ESTIMABLE, NOT_CONFIRMED])}
     return table.sort_values("role", key=lambda roles: roles.astype(str).map(rank), kind="stable")
+
+
+def term_steps(encoding: Encoding, scale: pd.Series, per: str = "round") -> pd.DataFrame:
+    """Each term's `step`, and that `contrast` in words. `scale` holds the terms' standard deviations."""
+    require_choice("The step", per, STEPS)
+    steps = [_step(variable, term, scale[term], per) for variable in encoding.variables for term in variable.terms]
+    return pd.DataFrame(steps, encoding.terms, ["step", "contrast"])
 
 
 def _step(variable: Variable, term: str, deviation: float, per: str) -> tuple[float, str]:

@@ -36,6 +36,10 @@ def result_record(fit: Fit, per: str = "unit") -> dict[str, Any]:
         "variables": effects(fit, per).drop(columns="label").rename_axis("term").reset_index().to_dict("records"),
         "coefficients": _coefficients(fit).to_dict("index"),
     }
+    return strict_json(record)
+
+
+def strict_json(record: dict[str, Any]) -> dict[str, Any]:
     return json.loads(json.dumps(record), parse_constant=lambda _: None)
 
 

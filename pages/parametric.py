@@ -1,0 +1,122 @@
+"""A second opinion from Weibull and other parametric survival models."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import streamlit as st
+
+from _ui import state, widgets
+from _ui.standard_models import result_of, show_ratios
+from _ui.tables import download_csv
+from _ui.text import escape
+from swjm_core.charts.standard_models import fitted_chart
+from swjm_core.companions.aft_likelihood import DISTRIBUTIONS
+from swjm_core.display import standard_models as display
+from swjm_core.display.effects import STEPS
+
+if TYPE_CHECKING:
+    from swjm_core import Cohort, Monitor
+    from swjm_core.companions.aft import AftFit
+
+OUTCOMES = {"death": "Death", "readmission": "First readmission"}
+
+
+def fit_all(cohort: Cohort, outcome: str, left_out: list[str], monitor: Monitor) -> dict[str, AftFit]:
+    from swjm_core.companions.aft import AftFit, aft_endpoint
+
+    kept = replace(cohort, covariates=cohort.covariates.drop(columns=left_out))
+    endpoint, fits = aft_endpoint(kept, event=outcome), dict[str, AftFit]()
+    for name, family in DISTRIBUTIONS.items():
+        monitor.update(len(fits) / len(DISTRIBUTIONS), f"Fitting the {family.title} model")
+        fits[name] = AftFit(endpoint, name, monitor)
+    return fits
+
+
+def show_curve(fit: AftFit, curves: pd.DataFrame) -> None:
+    widgets.section(
+        "Does the model fit?",
+        "The dashed line should follow what was observed. The right-hand end rests on few patients."
+        + " Patients who died first are censored, so both lines overstate how many are really readmitted. "
+        "Fine-Gray and the joint model allow for death." * (outcome == "readmission"),
+    )
+    names = ("Observed (Kaplan-Meier)", f"Fitted ({fit.family.title})")
+    title = "Died" if outcome == "death" else "Readmitted, if nobody died first"
+    widgets.chart(fitted_chart(curves, names, title, outcome, cohort.time_unit), "Fitted and observed risk over time")
+
+
+def show_shape(fits: dict[str, AftFit], verdict: str) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        widgets.section("Is the hazard constant?")
+        st.markdown(escape(verdict))
+        st.caption(
+            "The hazard is the rate of events among those who have had none yet. It also seems to fall when the "
+            "frailest patients have their events first, for reasons that the variables do not capture."
+        )
+    with right:
+        widgets.section("Which distribution fits best?")
+        table = display.distributions_table(list(fits.values())).reset_index()
+        number = partial(st.column_config.NumberColumn, format="%.1f")
+        titles = {"log_likelihood": number("Log-likelihood"), "aic": number("AIC"), "above_best": number("Above best")}
+        st.dataframe(
+            table[["distribution", *titles]], hide_index=True, column_config=titles | {"distribution": "Model"}
+        )
+        st.caption("A lower AIC is better. A gap under 2 says little, and one over 10 is decisive.")
+
+
+def show_effects(fit: AftFit, tests: pd.DataFrame) -> None:
+    widgets.section(
+        "Size of each effect",
+        "A time ratio of 1.4 means that the event comes 40% later, other things being equal, so here above 1 is "
+        "better. Nothing is selected: every variable is in the model. These are associations, not effects of treatment.",
+    )
+    per = widgets.choice("For measurements, compare patients who differ by", STEPS, "aft-step")
+    table = display.ratios(fit, per)
+    show_ratios(table, "time_ratio", "Time ratio, with 95% interval (left: sooner, right: later)", outcome)
+    widgets.section("All the numbers")
+    ratios_tab, tests_tab, parameters_tab = st.tabs(["Ratios", "Tests of each variable", "Parameters"])
+    ratios_tab.dataframe(display.readable_ratios(table), hide_index=True)
+    shown = tests.assign(**{name: tests[name].map(display.p_text) for name in ("wald_p", "likelihood_ratio_p")})
+    titles = ["Terms", "Wald chi-square", "Wald p", "Likelihood-ratio chi-square", "Likelihood-ratio p"]
+    tests_tab.dataframe(shown.round(2).set_axis(titles, axis=1).rename_axis("Variable"))
+    parameters = fit.summary()[["estimate", "se", "low", "high", "z"]].rename_axis("On the scale of log time")
+    parameters_tab.dataframe(parameters.set_axis(["Estimate", "Standard error", "95% from", "to", "z"], axis=1))
+    with st.container(horizontal=True):
+        download_csv("Ratios (CSV)", table.drop(columns="label"), "parametric-ratios.csv")
+        download_csv("Tests (CSV)", tests, "parametric-tests.csv")
+        download_csv("Parameters (CSV)", fit.summary(), "parametric-parameters.csv")
+
+
+widgets.header("Parametric survival", "What does a standard model of the time to one event say about this cohort?")
+cohort = state.require_cohort()
+with st.container(horizontal=True, gap="large"):
+    usual = "death" if cohort.n_deaths else "readmission"
+    outcome = widgets.choice("Time to", OUTCOMES, state.key("aft-outcome"), default=usual)
+    distribution = widgets.choice(
+        "Distribution", {name: own.title for name, own in DISTRIBUTIONS.items()}, "aft-family"
+    )
+    left_out = st.multiselect(
+        "Variables to leave out",
+        cohort.encoding.names,
+        key=state.key("aft-left-out"),
+        placeholder="None",
+        persist_state="session",
+    )
+fits = result_of("aft", (outcome, left_out), partial(fit_all, cohort, outcome, left_out))
+fit = fits[distribution]
+st.caption(escape(fit.describe()))
+for warning in fit.warnings:
+    st.warning(escape(warning), icon=":material/warning:")
+widgets.notes(fit.endpoint.notes)
+if fit.solved:
+    curves, verdict, tests = result_of(
+        "aft-checks", fit, lambda monitor: (display.aft_curves(fit), display.hazard_verdict(fit), fit.tests(monitor))
+    )
+    show_curve(fit, curves)
+    show_shape(fits, verdict)
+    if len(tests):
+        show_effects(fit, tests)
