@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from swjm_core import startup
+from swjm_core.access import Access
 from swjm_core.guard import keep_data_out_of_logs, safety_middleware
 
 
@@ -17,4 +18,5 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
     yield
 
 
-app = st.App(Path(__file__).resolve().parent / "pages" / "shell.py", middleware=safety_middleware(), lifespan=lifespan)
+guards = safety_middleware(Access.from_environment(), st.get_option("server.address"))
+app = st.App(Path(__file__).resolve().parent / "pages" / "shell.py", middleware=guards, lifespan=lifespan)

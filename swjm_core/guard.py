@@ -1,16 +1,19 @@
 """What keeps patient data on this machine: who may connect, what the browser may load, and what is logged."""
 
 import logging
+import re
 import traceback
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1")
+from swjm_core.access import Access, ThisMachineOnly, TokenRequired, plain_address, refuse
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+UNKNOWN_HOST = "The dashboard does not answer to this name. Whoever starts it can add the name with --name."
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self' data: blob: 'unsafe-inline' 'wasm-unsafe-eval'; frame-ancestors 'none'; form-action 'self'"
@@ -20,12 +23,37 @@ HEADERS = {
 }
 
 
-def safety_middleware() -> list[Middleware]:
+def safety_middleware(access: Access, address: str | None) -> list[Middleware]:
+    """`address` is where the server listens, if that is known."""
     return [
-        Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK_NAMES),
-        Middleware(SameOrigin),
         Middleware(SafeHeaders),
+        Middleware(KnownHost, access.names),
+        Middleware(SameOrigin),
+        Middleware(TokenRequired, access.token) if access.token else Middleware(ThisMachineOnly, address),
     ]
+
+
+class KnownHost:
+    """Answer to loopback, the given names and the address that was connected to. Any site can point a name here."""
+
+    def __init__(self, app: ASGIApp, names: tuple[str, ...]) -> None:
+        self.app, self.names = app, {*LOOPBACK_NAMES, *map(plain_address, names)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or self._knows(scope):
+            await self.app(scope, receive, send)
+        else:
+            await refuse(PlainTextResponse(UNKNOWN_HOST, 400), scope, receive, send)
+
+    def _knows(self, scope: Scope) -> bool:
+        name, server = host_name(Headers(scope=scope).get("host", "")), scope.get("server")
+        return name in self.names or bool(name and server and name == plain_address(server[0]))
+
+
+def host_name(host: str) -> str:
+    """The name or address in a Host header, without the port. Empty if it is malformed."""
+    found = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?", host, re.ASCII)
+    return plain_address(found[1]) if found and int((found[2] or ":0")[1:]) < 2**16 else ""
 
 
 class SameOrigin:
@@ -37,10 +65,8 @@ class SameOrigin:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or _is_same_origin(Headers(scope=scope)):
             await self.app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
         else:
-            await PlainTextResponse("Requests from other sites are refused.", 403)(scope, receive, send)
+            await refuse(PlainTextResponse("Requests from other sites are refused.", 403), scope, receive, send)
 
 
 def _is_same_origin(headers: Headers) -> bool:

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,19 +13,33 @@ import swjm_core as sw
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """The address of a dashboard started as a user starts it, from some other folder."""
+@contextmanager
+def serving(folder, *options):
+    """The address that a dashboard announces when it is started as a user starts it, from some other folder."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "swjm_core", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("server"), stdout=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "swjm_core", "--no-browser", "--port", str(port), *options]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
-            url = f"http://127.0.0.1:{port}"
-            assert any(url in line for line in process.stdout), "The dashboard did not start."
+            words = (word for line in process.stdout for word in line.split())
+            url = next((word for word in words if word.startswith(f"http://127.0.0.1:{port}")), None)
+            assert url, "The dashboard did not start."
             yield url
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server")) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    """The sign-in link of a dashboard that asks for a token."""
+    with serving(tmp_path_factory.mktemp("shared"), "--require-token") as link:
+        yield link
 
 
 @pytest.fixture

@@ -37,6 +37,11 @@ def test_wheel_and_sdist_hold_the_whole_dashboard(built):
     assert needed <= sdist
 
 
+def test_templates_ship(built):
+    templates = {path.relative_to(ROOT).as_posix() for path in (ROOT / "swjm_core/reports/templates").iterdir()}
+    assert all(templates | {"swjm_core/sign_in.html"} <= names for names in built)
+
+
 def test_wheel_installs_one_package(built):
     assert {name.split("/")[0] for name in built[0] if ".dist-info/" not in name} == {"swjm_core"}
 
