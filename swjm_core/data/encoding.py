@@ -42,9 +42,8 @@ class Numeric:
             numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         unusable = ~np.isfinite(numbers)
         if unusable.any():
-            wrong = values[unusable & values.notna().to_numpy()]
-            if len(wrong):
-                raise InputError(f"Column '{self.name}' must hold finite numbers, but has '{wrong.iloc[0]}'.")
+            if (wrong := unusable & pd.notna(values.array)).any():
+                raise InputError(f"Column '{self.name}' must hold finite numbers, but has '{values[wrong].iloc[0]}'.")
             numbers = np.where(unusable, self.typical, numbers)
         yield numbers
 
@@ -64,9 +63,8 @@ class Categorical:
         return [f"{self.name}={level}" for level in self.levels if level != self.reference]
 
     def encode(self, values: pd.Series) -> Iterator[Floats]:
-        values = values.astype("category").cat.remove_unused_categories()
-        found = [self.level_of(value) for value in [*values.cat.categories, None]]
-        codes = np.array([self.levels.index(level) for level in found])[values.cat.codes]
+        cells, distinct = pd.factorize(values.array)
+        codes = np.array([self.levels.index(self.level_of(value)) for value in [*distinct, None]])[cells]
         for code, level in enumerate(self.levels):
             if level != self.reference:
                 yield (codes == code).astype(float)
