@@ -34,18 +34,15 @@ def fit_time(cohort: sw.Cohort, model: str, **options: object) -> float:
 
 
 def against_glmnet(cases: list) -> None:
-    print(
-        "| Model | Patients x covariates | G (s) | Path and cross-validation | Default fit | Two threads |\n|---|---|--:|--:|--:|--:|"
-    )
+    print("| Model | Patients x covariates | G (s) | Path and cross-validation | Default fit | Two threads |")
+    print("|---|---|--:|--:|--:|--:|")
     for model, name, make in cases:
         cohort, g = sw.load_cohort(data := make()), glmnet_time(data)
         path, default = fit_time(cohort, model, **PATH_ONLY), fit_time(cohort, model)
         with sw.use_threads(1):
             alone = fit_time(cohort, model)
-        print(
-            f"| {model.upper()} | {name} | {g:.2f} | G / {g / path:.1f} | G / {g / default:.1f} | {alone / default:.2f} |",
-            flush=True,
-        )
+        ratios = f"G / {g / path:.1f} | G / {g / default:.1f} | {alone / default:.2f}"
+        print(f"| {model.upper()} | {name} | {g:.2f} | {ratios} |", flush=True)
 
 
 def step_cost() -> None:

@@ -2,8 +2,6 @@
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 import swjm_core as sw
+from benchmarks.timing import best_time
 
 
 def extract(rows: int, numbers: int) -> pd.DataFrame:
@@ -36,20 +35,10 @@ def stays(intervals: pd.DataFrame) -> pd.DataFrame:
     return intervals.drop(columns=["t.start", "t.stop", "event", "status"]).assign(**dates)
 
 
-def best_time(work: Callable[[], object], repeats: int) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return min(once() for _ in range(repeats))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--columns", type=int, default=20)
-    parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     print("| File | Rows | Columns | read_csv (s) | load_cohort (s) | Ratio |\n|---|--:|--:|--:|--:|--:|")
     for rows in args.rows:
@@ -63,8 +52,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "extract.csv"
                 csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), path)
-                theirs = best_time(partial(pd.read_csv, path), args.repeats)
-                ours = best_time(partial(sw.load_cohort, path, layout), args.repeats)
+                theirs = best_time(partial(pd.read_csv, path), budget=5)
+                ours = best_time(partial(sw.load_cohort, path, layout), budget=5)
             print(f"| {title} | {len(table):,} | {table.shape[1]} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f} |")
 
 

@@ -43,7 +43,7 @@ def choose_lambda(fit: sw.Fit) -> None:
         )
         for label, value, meaning in (
             ("Simpler", cv.lambda_1se, "The strictest penalty within one standard error of the best."),
-            ("Best", cv.lambda_min, "The penalty with the lowest held-out score."),
+            ("Best", cv.lambda_min, "The penalty that did best on held-out patients."),
         ):
             st.button(label, help=meaning, disabled=value == fit.lambda_, on_click=fitting.move_lambda, args=[value])
     jobs.watch(state.MOVE_JOB)

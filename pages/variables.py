@@ -94,7 +94,7 @@ if len(confirmed):
     )
     widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
 
-widgets.section("Baselines", f"{model.baseline}. It is steep where risk is high; its end rests on few patients.")
+widgets.section("Baselines", f"{model.baseline}. It is steep where risk is high, and ends where few patients remain.")
 for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
     with column:
         widgets.chart(baseline_chart(fit.estimate, outcome), f"Baseline for {outcome}")

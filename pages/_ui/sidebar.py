@@ -16,7 +16,7 @@ def show() -> None:
             st.caption("  \n".join(count(number, noun) for noun, number in counts.items()))
         if startup.is_compiling():
             _compiling()
-        st.caption("A research tool, not a medical device. Your data stay on this machine.")
+        st.caption("A research tool, not a medical device. Data stay on the computer that runs this dashboard.")
 
 
 @st.fragment(run_every=2)

@@ -17,7 +17,7 @@ POINTS = 300
 
 
 def baseline_chart(estimate: Estimate, outcome: str) -> Chart:
-    hazard = estimate.baseline_hazard(np.linspace(0, estimate.follow_up, POINTS))[outcome]
+    hazard = estimate.baseline_hazard(np.linspace(0, estimate.description.reliable_follow_up, POINTS))[outcome]
     curve = hazard.dropna().rename("hazard").rename_axis("time").reset_index()
     time = time_title(estimate.time_unit) + (", accelerated scale" if MODELS[estimate.model].accelerates else "")
     figure = (
