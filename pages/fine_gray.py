@@ -63,7 +63,8 @@ def show_selection(fit: FineGrayFit) -> None:
     chosen = table[table["chosen_by"] != NEITHER]
     shown = {"Chosen by": chosen["chosen_by"], "Role in the joint model": chosen["joint_role"].str.capitalize()}
     if len(chosen):
-        st.dataframe(pd.DataFrame(shown).rename_axis("Variable").reset_index(), hide_index=True)
+        height: Any = "content" if len(chosen) <= 30 else "auto"
+        st.dataframe(pd.DataFrame(shown).rename_axis("Variable").reset_index(), hide_index=True, height=height)
     st.caption(
         "Fine-Gray keeps whatever helps prediction and tests nothing, so at its best penalty it usually keeps some "
         "noise too. It sees only first events, where the joint model learns from every readmission and death."
@@ -94,7 +95,7 @@ def show_accuracy(fit: FineGrayFit, options: dict[str, Any]) -> None:
         "Horizon": scores["time"].map(times),
         "Model": scores["model"],
         "AUC": [ratio_text(*row) for row in scores[["auc", "auc_low", "auc_high"]].to_numpy()],
-        "Brier score": scores["brier"].round(4),
+        "Brier score": scores["brier"].map("{:.4f}".format, na_action="ignore"),
         "Mean predicted risk": scores["predicted"].map("{:.1%}".format, na_action="ignore"),
         "Observed risk": scores["observed"].map("{:.1%}".format, na_action="ignore"),
     } | ({"Note": scores["note"]} if scores["note"].ne("").any() else {})

@@ -44,7 +44,7 @@ def show_curve(fit: AftFit, curves: pd.DataFrame) -> None:
         "Fine-Gray and the joint model allow for death." * (outcome == "readmission"),
     )
     names = ("Observed (Kaplan-Meier)", f"Fitted ({fit.family.title})")
-    title = "Died" if outcome == "death" else "Readmitted, if nobody died first"
+    title = "Died" if outcome == "death" else "Readmitted (deaths censored)"
     widgets.chart(fitted_chart(curves, names, title, outcome, cohort.time_unit), "Fitted and observed risk over time")
 
 
@@ -72,7 +72,7 @@ def show_effects(fit: AftFit, tests: pd.DataFrame) -> None:
     widgets.section(
         "Size of each effect",
         "A time ratio of 1.4 means that the event comes 40% later, other things being equal, so here above 1 is "
-        "better. Nothing is selected: every variable is in the model. These are associations, not effects of treatment.",
+        "better. These are associations, not the effects of treatment.",
     )
     per = widgets.choice("For measurements, compare patients who differ by", STEPS, "aft-step")
     table = display.ratios(fit, per)
@@ -99,13 +99,15 @@ with st.container(horizontal=True, gap="large"):
     distribution = widgets.choice(
         "Distribution", {name: own.title for name, own in DISTRIBUTIONS.items()}, "aft-family"
     )
-    left_out = st.multiselect(
-        "Variables to leave out",
+    only = widgets.choice("Variables", {False: "All but", True: "Only"}, state.key("aft-only"))
+    named = st.multiselect(
+        "These variables",
         cohort.encoding.names,
-        key=state.key("aft-left-out"),
+        key=state.key("aft-variables"),
         placeholder="None",
         persist_state="session",
     )
+left_out = [name for name in cohort.encoding.names if (name in named) != only]
 fits = result_of("aft", (outcome, left_out), partial(fit_all, cohort, outcome, left_out))
 fit = fits[distribution]
 st.caption(escape(fit.describe()))

@@ -39,14 +39,18 @@ def ratio_chart(table: pd.DataFrame, column: str, title: str, outcome: str) -> C
     base = alt.Chart(rows).encode(
         y=alt.Y("label:N", title=None)
         .scale(domain=list(rows["label"]))
-        .axis(labelLimit=290, labelOverlap=False, labelFontSize=13, grid=False),
+        .axis(labelLimit=290, labelOverlap=False, labelFlush=False, labelFontSize=13, grid=False),
         tooltip=[alt.Tooltip("label:N", title="Variable"), alt.Tooltip("text:N", title="Ratio")],
     )
-    colour, bounded = OUTCOME_COLOURS[outcome], rows["low"].notna().any()
-    intervals = base.mark_rule(color=colour, strokeWidth=2).encode(x=alt.X("low:Q", **axis), x2="high:Q")
+    colour = OUTCOME_COLOURS[outcome]
+    if rows["low"].notna().any():
+        reach = base.mark_rule(color=colour, strokeWidth=2).encode(x=alt.X("low:Q", **axis), x2="high:Q")
+    else:  # a guide for the eye, which must not pass for an interval
+        guide = base.mark_rule(color=GREY, strokeDash=[2, 3])
+        reach = guide.encode(x=alt.X("ratio:Q", **axis), x2=alt.datum(1))
     figure = alt.layer(
         no_effect_rule("x", axis),
-        *[intervals] * int(bounded),
+        reach,
         base.mark_circle(color=colour, size=75, opacity=1).encode(x=alt.X("ratio:Q", **axis)),
         base.mark_text(color=INK, align="left", fontSize=12).encode(x=past_right_edge(10), text="text:N"),
     )
@@ -112,7 +116,9 @@ def versus_chart(scores: pd.DataFrame, measure: str, title: str, horizons: dict[
     models = list(rows["model"].unique())
     legend = alt.Legend(title=None, orient="top")
     base = alt.Chart(rows.dropna()).encode(
-        y=alt.Y("horizon:N", title=None, sort=list(horizons.values())).axis(labelOverlap=False),
+        y=alt.Y("horizon:N", title=None, sort=list(horizons.values())).axis(
+            labelOverlap=False, labelFlush=False, grid=False
+        ),
         yOffset=alt.YOffset("model:N", sort=models).scale(paddingOuter=0.6),
         color=alt.Color("model:N", legend=legend).scale(domain=models, range=[SHARED, OPPOSITE]),
         tooltip=[alt.Tooltip("model:N", title="Model"), alt.Tooltip("score:Q", title=title, format=".3f")],

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
             "constant_hazard": fit.constant_hazard,
             "distributions": others,
         }
-        own = {"distribution": fit.distribution, "sigma": fit.sigma if fit.solved else None, "aic": fit.aic}
+        own = {"distribution": fit.distribution, "sigma": fit.sigma, "aic": fit.aic}
         own |= {name: table.to_dict("index") for name, table in tables.items()}
         print_json(common_record(fit, args.per or "unit") | own | {"notes": notes})
         return

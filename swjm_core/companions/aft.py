@@ -53,7 +53,8 @@ class AftFit:
         size = len(terms.scale) + 1
         unscale = np.eye(len(found.theta))
         unscale[0, 1:size], unscale[1:size, 1:size] = -terms.centre / terms.scale, np.diag(1 / terms.scale)
-        self.sigma = float(np.exp(found.theta[-1])) if self.family.free_scale else 1.0
+        log_sigma = found.theta[-1] if self.family.free_scale else 0.0
+        self.sigma = float(np.exp(log_sigma)) if found.converged else np.nan
         self._b, self._drift = (unscale @ found.theta)[:size], (unscale @ found.step)[:size] / self.sigma
         lost = np.full(len(found.theta), not found.converged)
         self.warnings = [
