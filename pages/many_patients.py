@@ -11,11 +11,12 @@ import swjm_core as sw
 from _ui import data_source, patient_model, patient_results, tables, widgets
 from _ui.data_draft import File
 from _ui.text import count, escape
+from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.data.notes import Question
 from swjm_core.data.table import Table
 from swjm_core.display.forecast import recorded_outcomes
 from swjm_core.display.model_card import CAVEATS
-from swjm_core.display.ranking import TITLES, Ranking, rank_patients, read_patients, readable, template
+from swjm_core.display.ranking import TITLES, Ranking, rank_patients, read_patients, template
 
 LIST = "clinic-list"
 MAX_ROWS = 200_000
@@ -54,7 +55,7 @@ def read(upload: Upload) -> Table:
     return upload.table
 
 
-def ranked(estimate: sw.Estimate, key: str, upload: Upload) -> tuple[Ranking, float]:
+def ranked(estimate: sw.Estimate, key: str, upload: Upload) -> tuple[Ranking, float, str]:
     table = read(upload)
     with st.container(horizontal=True, gap="medium"):
         horizon = patient_results.choose_horizon(estimate, key)
@@ -64,23 +65,28 @@ def ranked(estimate: sw.Estimate, key: str, upload: Upload) -> tuple[Ranking, fl
     if (choices := (key, horizon, by, column)) not in upload.rankings:
         with st.spinner("Working out each patient's risks"):
             upload.rankings = {choices: rank_patients(estimate, read_patients(estimate, table, column), horizon, by)}
-    return upload.rankings[choices], horizon
+    return upload.rankings[choices], horizon, by
 
 
-def show(estimate: sw.Estimate, ranking: Ranking, horizon: float) -> None:
+def show(estimate: sw.Estimate, ranking: Ranking, horizon: float, by: str) -> None:
     widgets.notes(ranking.notes)
-    shown = readable(
-        ranking.table.iloc[:MAX_SHOWN].drop(columns=["event_free", "expected_readmissions"], errors="ignore")
-    )
-    pinned = {TITLES[name]: st.column_config.Column(pinned=True) for name in ("rank", "patient")}
-    st.dataframe(shown, hide_index=True, column_config=pinned, height=min(35 * len(shown) + 38, 600))
-    st.caption(
-        (
-            f"The first {MAX_SHOWN:,} of {count(len(ranking.table), 'patient')}; the download has all. "
-            if len(ranking.table) > MAX_SHOWN
-            else ""
+    first = ranking.table.iloc[:MAX_SHOWN]
+    doubts = [name for name in ("outside_range", "unknown") if (first[name] != "").any()]
+    risks = {f"{outcome}_risk": OUTCOME_COLOURS[outcome] for outcome in recorded_outcomes(estimate)}
+    shown = first[["rank", "patient" if "patient" in first else "row", *risks, *doubts, f"{by}_drivers"]]
+    columns = {name: st.column_config.Column(TITLES[name]) for name in shown}
+    columns[f"{by}_drivers"]["width"] = 660
+    for name, colour in risks.items():
+        shown[name] = (100 * shown[name]).clip(0.1, 99.9)
+        ends = "0.1% and 99.9% also stand for anything beyond them."
+        columns[name] = st.column_config.ProgressColumn(
+            TITLES[name], help=ends, format="%.1f%%", min_value=0, max_value=100, color=colour, width=135
         )
-        + "Risks count from the start of follow-up. Each × compares that value with the cohort's average."
+    st.dataframe(shown, hide_index=True, column_config=columns, height=min(35 * len(shown) + 38, 600))
+    part = f"These are the first {MAX_SHOWN:,}; the download has all. " if len(first) < len(ranking.table) else ""
+    st.caption(
+        f"{count(len(ranking.table), 'patient')}. {part}Risks count from the start of follow-up. "
+        "The factor in brackets compares a value with the cohort's average."
     )
     table = ranking.table.assign(time=horizon, time_unit=estimate.time_unit)
     tables.download_csv("Ranked list (CSV)", table, "ranked_patients.csv")

@@ -12,7 +12,7 @@ import pandas as pd
 import streamlit as st
 
 from _ui.text import escape
-from swjm_core.data.encoding import Categorical, Numeric, Variable
+from swjm_core.data.encoding import MISSING_LEVEL, Categorical, Numeric, Variable
 from swjm_core.display.effects import round_step
 from swjm_core.display.entries import FLAG, as_text, range_text, stand_in
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
@@ -37,7 +37,9 @@ def history(estimate: Estimate, key: str) -> History | None:
         st.caption("This model forecasts from the start of follow-up. Only a joint frailty model takes a history.")
         return None
     meaning = "Staying alive, and being readmitted or not, tell how frail a patient is. The forecast then starts now."
-    if not st.toggle("Time has passed since these values", key=f"{key}-history", help=meaning, **KEPT):
+    if not st.toggle(
+        "Add what has happened since: time alive and readmissions", key=f"{key}-history", help=meaning, **KEPT
+    ):
         return None
     unit, limit = estimate.time_unit, estimate.description.reliable_follow_up
     step = min(round_step(limit / 50), 1.0)
@@ -71,23 +73,25 @@ def _scenario(estimate: Estimate, values: Mapping[str, Any], key: str, number: i
     def remove() -> None:
         numbers[:] = [other for other in numbers if other != number]
 
-    key = f"{key}-scenario-{number}"
-    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
+    key, changes = f"{key}-scenario-{number}", {}
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom", key=f"patient-scenario-{number}"):
         name = st.text_input("Scenario name", f"Scenario {number}", 40, f"{key}-name", width=170, **KEPT)
         hint = "Choose what to change"
-        chosen = st.multiselect("What differs", estimate.variables, key=f"{key}-which", placeholder=hint, **KEPT)
+        chosen = st.multiselect(
+            "What differs", estimate.variables, key=f"{key}-which", placeholder=hint, select_all=False, **KEPT
+        )
+        for variable in map(estimate.encoding.__getitem__, chosen):
+            start = stand_in(variable) if values[variable.name] is None else values[variable.name]
+            changes[variable.name] = _input(variable, start, f"{key}-value-{variable.name}")
         st.button("Remove", f"{key}-remove", icon=":material/close:", type="tertiary", on_click=remove)
-        changes = {}
-        with st.container(horizontal=True, key=f"patient-changes-{number}"):
-            for variable in map(estimate.encoding.__getitem__, chosen):
-                start = stand_in(variable) if values[variable.name] is None else values[variable.name]
-                changes[variable.name] = _input(variable, start, f"{key}-value-{variable.name}")
     return Scenario(name, changes)
 
 
 def _input(variable: Variable, start: Any, key: str) -> Any:
     """A widget can be emptied only if its own default is None, so the first value goes in through session state."""
-    label, shared = escape(variable.name), {"key": key, "placeholder": "Unknown", **KEPT}
+    taken = as_text(variable, stand_in(variable))
+    placeholder = "Unknown" if taken == MISSING_LEVEL else f"Unknown (as {taken})"
+    label, shared = escape(variable.name), {"key": key, "placeholder": placeholder, **KEPT}
     if key not in st.session_state:
         st.session_state[key] = _first_value(variable, start)
     if isinstance(variable, Numeric) and not variable.is_flag:
@@ -108,7 +112,7 @@ def _number(variable: Numeric, label: str, shared: dict[str, Any]) -> float | No
     step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
     span = range_text(variable)
     about = f"In the cohort: {span}, typically {as_text(variable, variable.typical)}. Leave it empty if unknown."
-    value = st.number_input(label, value=None, step=step, format="%.6g", help=about, **shared)
+    value = st.session_state[shared["key"]]
     if value is not None and not variable.low <= value <= variable.high:
-        st.caption(f":orange[:material/warning: Outside the cohort's range, {span}.]")
-    return value
+        label += f"  \n:orange[Outside the cohort's range, {span}]"
+    return st.number_input(label, value=None, step=step, format="%.6g", help=about, **shared)

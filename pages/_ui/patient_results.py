@@ -85,8 +85,7 @@ def _headlines(forecast: Forecast) -> None:
 def _details(forecast: Forecast) -> None:
     if forecast.scenarios:
         st.html(forecast_html.comparison(forecast))
-        if forecast.estimate.kind != "penalized":
-            st.caption("Differences are from the baseline. The small figures are 95% intervals.")
+        st.caption(forecast.comparison_note)
     grey = " Grey lines are the cohort, one for each tenth from low risk to high." if shows_cohort(forecast) else ""
     widgets.section("Risk over time", f"Curves stop where too few patients were followed.{grey}")
     for column, outcome in zip(st.columns(2, gap="medium"), forecast.outcomes, strict=False):

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS, ratio_ticks, time_title
+from swjm_core.data.notes import counted
+from swjm_core.display.forecast import BASELINE
 from swjm_core.display.wording import ratio_text
-from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.models.catalog import MODELS, OUTCOMES, listed
 
 if TYPE_CHECKING:
     from swjm_core.display.forecast import Forecast, Outlook
@@ -33,11 +35,13 @@ def shows_cohort(forecast: Forecast) -> bool:
 def risk_chart(forecast: Forecast, outcome: str) -> Spec:
     """A line for each outlook, marked at the horizon with its interval. Both outcomes' charts share their axes."""
     lines, marks = [], []
-    for outlook in forecast.outlooks:
+    for outlook, own in zip(forecast.outlooks, _colours(outcome), strict=False):
         lines.append(_line(outlook.name, forecast.times, outlook.curves[outcome]))
         if (figure := forecast.figure(f"{outcome}_risk", outlook)).known:
             limits = {} if math.isnan(figure.low) else {"low": figure.low, "high": figure.high}
-            marks.append({"name": outlook.name, "time": forecast.horizon, "risk": figure.value, **limits})
+            marks.append(
+                {"name": outlook.name, "time": forecast.horizon, "risk": figure.value, "colour": own, **limits}
+            )
     highest = np.fmax.reduce([curve for own in forecast.outlooks for curve in own.curves.values()], None, initial=0)
     top = next(top for top in TOPS if top >= min(max([1.15 * highest, *(m.get("high", 0) for m in marks)]), 1))
     unit, end = forecast.estimate.time_unit, float(forecast.times[-1])
@@ -60,7 +64,14 @@ def risk_chart(forecast: Forecast, outcome: str) -> Spec:
             y=y | {"field": "low"},
             y2={"field": "high"},
         ),
-        _layer(marks, {"type": "circle", "size": 110, "opacity": 1}, x=x, y=y, fill=colour | {"legend": None}),
+        _layer(
+            marks,
+            {"type": "circle", "size": 110, "opacity": 1},
+            x=x,
+            y=y,
+            fill={"field": "colour", "scale": None},
+            tooltip=tooltip,
+        ),
     ]
     if shows_cohort(forecast):
         faint = {"color": GREY, "strokeWidth": 1, "opacity": 0.4, "clip": True}
@@ -79,8 +90,8 @@ def _cohort_lines(forecast: Forecast, outcome: str) -> list[Spec]:
     count = np.searchsorted(spread.times, forecast.times[-1]) + 1
     lines = []
     for tenth, risks in enumerate(spread.quantiles[OUTCOMES.index(outcome), 5::10]):
-        end = min(count, np.nan_to_num(risks).argmax() + 1)
-        lines.append(_line(str(tenth), spread.times[:end:2], risks[:end:2]))
+        kept = slice(min(count, np.nan_to_num(risks).argmax() + 1) - 1, None, -2)
+        lines.append(_line(str(tenth), spread.times[kept], risks[kept]))
     return lines
 
 
@@ -108,7 +119,8 @@ def contribution_chart(forecast: Forecast, outcome: str) -> Spec | None:
             x=x,
             x2={"datum": 1},
             y=y,
-            color=_by_outlook(forecast, _colours(outcome)),
+            color=_by_outlook(forecast, _colours(outcome))
+            | ({} if any(bar["name"] != BASELINE for bar in bars) else {"legend": None}),
             tooltip=[*tooltip, {"field": "text", "title": "Effect"}],
         ),
         _layer([{"ratio": 1}], {"type": "rule", "color": GREY, "strokeWidth": 1.2}, x=x),
@@ -123,19 +135,23 @@ def contribution_chart(forecast: Forecast, outcome: str) -> Spec | None:
 
 
 def contribution_bars(forecast: Forecast, outcome: str) -> list[Spec]:
-    """Those that moved first, then the largest. Those that do not fit share a last bar."""
+    """Those that moved first, then the largest. Those that do not fit share a bar, and so do unknown values."""
     first = forecast.baseline
-    logs = first.contributions[outcome]
+    logs, place = first.contributions[outcome], {own.name: position for position, own in enumerate(first.entries)}
     movers = {n: [own for own in forecast.scenarios if own.contributions[outcome][n] != logs[n]] for n in logs}
     ranked = sorted((n for n in logs if logs[n] or movers[n]), key=lambda n: (not movers[n], -abs(logs[n])))
+    unknown = [name for name in ranked if first.entries[place[name]].unknown and not movers[name]]
+    ranked = [name for name in ranked if name not in unknown]
     room = len(ranked) if len(ranked) <= MAX_BARS else max(MAX_BARS - 1, sum(map(bool, movers.values())))
-    place = {name: position for position, name in enumerate(logs)}
-    bars = [
-        _bar(own, outcome, place[name], own is not first) for name in ranked[:room] for own in (first, *movers[name])
-    ]
-    if rest := ranked[room:]:
-        label = f"{len(rest)} other variable{'s' * (len(rest) > 1)}"
-        bars.append({"name": first.name, "label": label, "value": label, "log": sum(logs[name] for name in rest)})
+    bars = [_bar(own, outcome, place[n], own is not first) for n in ranked[:room] for own in (first, *movers[n])]
+    for names, noun in ((ranked[room:], "other value"), (unknown, "unknown value")):
+        if names:
+            shared = {
+                "label": counted(len(names), noun),
+                "value": listed(names),
+                "log": sum(map(logs.__getitem__, names)),
+            }
+            bars.append({"name": first.name, **shared})
     for row, bar in enumerate(bars):  # the number in front keeps labels apart and in order, and is not drawn
         ratio = math.exp(min(max(bar["log"], -200), 200))
         bar |= {"label": f"{row:04}{bar['label']}", "ratio": ratio, "text": f"×{ratio_text(ratio)}"}
@@ -160,7 +176,11 @@ def _colours(outcome: str) -> list[str]:
 
 def _by_outlook(forecast: Forecast, looks: Any) -> Spec:
     names = [outlook.name for outlook in forecast.outlooks]
-    legend = {"title": None, "orient": "bottom", "columns": 2, "labelLimit": 130} if forecast.scenarios else None
+    legend = (
+        {"title": None, "orient": "bottom", "columns": 2, "labelLimit": 130, "symbolSize": 250}
+        if forecast.scenarios
+        else None
+    )
     scale = {"domain": names, "range": list(looks[: len(names)])}
     return {"field": "name", "type": "nominal", "scale": scale, "legend": legend}
 

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
-from swjm_core.display.entries import Entry, entry
+from swjm_core.data.encoding import Numeric, Variable
+from swjm_core.display.entries import Entry, entry, stand_in
 from swjm_core.display.frequencies import EXPECTED, Figure, in_hundred
 from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizon
 from swjm_core.display.model_card import CAVEATS, history_text
@@ -30,6 +31,11 @@ MAX_SCENARIOS = 3
 POINTS = 48
 TITLES = dict(zip(MEASURES, ("Readmitted", "Die", "Alive, not readmitted", "Readmissions per patient"), strict=True))
 OVERLAP = "A patient who is readmitted and later dies counts in both groups."
+
+SAME_HISTORY = (
+    "A scenario is a patient who had those values from the start, and the same history. The same readmissions "
+    "despite better values point to a frailer patient, which can offset the difference or reverse it."
+)
 
 
 class Scenario(NamedTuple):
@@ -106,6 +112,18 @@ class Forecast:
         return f"Of 100 patients like this one, {' and '.join(parts)} {self.period}."
 
     @property
+    def comparison_note(self) -> str:
+        """How to read the scenarios' differences."""
+        parts = ["Differences are from the baseline."]
+        if self.estimate.kind != "penalized":
+            parts.append("The small figures are 95% intervals.")
+        if len(self.outcomes) > 1:
+            parts.append("Fewer deaths can mean more readmissions, because survivors can be readmitted.")
+        if self.history and self.estimate.frailty_variance:
+            parts.append(SAME_HISTORY)
+        return " ".join(parts)
+
+    @property
     def warnings(self) -> list[str]:
         """What makes this very forecast less sure. Show them beside the figures."""
         found = []
@@ -113,7 +131,7 @@ class Forecast:
             found.append(
                 "No value is known, so this is the forecast for a typical patient of the cohort, not for this one."
                 if len(unknown) == len(self.baseline.entries)
-                else f"Less personal, because the cohort's typical value stands in for: {listed(unknown)}."
+                else f"Less personal, because the cohort's typical value stands in for: {listed(unknown, 4)}."
             )
         for outlook in self.outlooks:
             where = "" if outlook is self.baseline else f"In “{outlook.name}”, "
@@ -169,7 +187,9 @@ def make_forecast(
     reach = estimate.description.reliable_follow_up - (history.alive_at if history else 0)
     times = np.union1d(reach * np.linspace(0, 1, POINTS) ** 1.5, list(horizons))
     rows = [values, *({**values, **scenario.changes} for scenario in scenarios)]
-    frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in estimate.variables}, range(len(rows)))
+    frame = pd.DataFrame(
+        {name: _column(estimate.encoding[name], rows) for name in estimate.variables}, range(len(rows))
+    )
     risks = estimate.predict(frame, times, history)
     table = estimate.intervals(frame, list(horizons), history).to_numpy(copy=True)
     table = table.reshape(len(MEASURES), len(rows), len(horizons), -1)
@@ -193,6 +213,13 @@ def make_forecast(
         for k, name in enumerate(_names(scenarios))
     )
     return Forecast(estimate, history, horizons, horizon, times, outlooks)
+
+
+def _column(variable: Variable, rows: Sequence[Mapping[str, Any]]) -> Any:
+    """Plain floats where it can, which encode fastest."""
+    cells = [stand_in(variable) if pd.isna(value := row.get(variable.name)) else value for row in rows]
+    numbers = isinstance(variable, Numeric) and all(isinstance(cell, int | float) for cell in cells)
+    return np.array(cells, dtype=float) if numbers else cells
 
 
 def _names(scenarios: Sequence[Scenario]) -> list[str]:

@@ -57,7 +57,7 @@ def difference_text(measure: str, figure: Figure) -> str:
 def difference_interval_text(measure: str, figure: Figure) -> str:
     """Such as "2.1 to 6.0 fewer", or "1.0 fewer to 0.4 more". Empty where there is no interval."""
     low, high = figure.difference_low, figure.difference_high
-    if math.isnan(low + high) or figure.difference == 0:
+    if not high - low > 1e-12:
         return ""
     if low * high <= 0:
         return f"{_change(measure, low)} to {_change(measure, high)}"

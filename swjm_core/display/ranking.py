@@ -122,7 +122,7 @@ def _outside(estimate: Estimate, values: pd.DataFrame) -> Flags:
 
 
 def _drivers(estimate: Estimate, values: pd.DataFrame, logs: Floats) -> list[str]:
-    """For each patient, the values that raise the risk most, such as "Age: 88 (×2.10)". Each is worded once."""
+    """For each patient, the values that raise the risk most, with their ratios. Each is worded once."""
     top = np.argsort(-logs, axis=1, kind="stable")[:, :DRIVERS]
     texts = np.full(top.shape, "", dtype=object)
     for k, (name, column) in enumerate(values.items()):
