@@ -4,6 +4,7 @@ Both sides go from the same DataFrame to a fit, at their default tolerances. Nee
 """
 
 import argparse
+import signal
 from collections.abc import Callable
 
 import numpy as np
@@ -47,22 +48,38 @@ def weibull(frame: pd.DataFrame) -> tuple[Callable, Callable]:
     )
 
 
-def measure(work: Callable) -> tuple[float, np.ndarray]:
+def give_up(*_: object) -> None:
+    raise TimeoutError
+
+
+def measure(work: Callable, limit: int) -> tuple[float, np.ndarray]:
+    """Seconds and coefficients. A fit stopped at `limit` counts as taking that long, and has NaN coefficients."""
     results = []
-    return best_time(lambda: results.append(work())), np.asarray(results[-1])
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(limit)
+    try:
+        return best_time(lambda: results.append(work())), np.asarray(results[-1])
+    except TimeoutError:
+        return limit, np.full(len(NAMES), np.nan)
+    finally:
+        signal.alarm(0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of patients")
     parser.add_argument("--untied", action="store_true", help="do not round times to whole days")
+    parser.add_argument("--limit", type=int, default=60, help="stop a fit after so many seconds; 0 never does")
     options, rows = parser.parse_args(), {}
     races = {"Fine-Gray / greenwood": (fine_gray, 10_000, 50), "Weibull / lifelines": (weibull, 100_000, 3)}
     for name, (race, size, target) in races.items():
         for warm_up in race(simulate(200, True)):
             warm_up()
         n = round(size * options.scale)
-        (ours, found), (theirs, expected) = map(measure, race(simulate(n, not options.untied)))
+        frame = simulate(n, not options.untied)
+        (ours, found), (theirs, expected) = (measure(work, options.limit) for work in race(frame))
+        if np.isnan(expected).all():
+            print(f"{name}: the peer was stopped unfinished, so the ratio is a lower bound.")
         rows[name] = {"patients": n, "ours (s)": ours, "peer (s)": theirs, "times faster": theirs / ours}
         rows[name] |= {"target": target, "largest gap in coefficients": np.abs(found - expected).max()}
     print(pd.DataFrame.from_dict(rows, orient="index").to_string(float_format="{:.3g}".format))

@@ -111,8 +111,8 @@ def show_accuracy(fit: FineGrayFit, options: dict[str, Any]) -> None:
 def show_incidence(curves: pd.DataFrame) -> None:
     widgets.section(
         "Does the model fit?",
-        "Cumulative incidence by predicted risk: each dashed line should follow its solid one. These are the patients "
-        "the model was fitted to, so their separation flatters it.",
+        "Cumulative incidence by predicted risk: each dashed line should follow its solid one, though a strong "
+        "penalty draws the dashed ones together. The model was fitted to these patients, which flatters it.",
     )
     title = "Readmitted at least once" if cause == "readmission" else "Died without a readmission"
     figure = charts.fitted_chart(curves, ("Observed", "Fitted"), title, cause, cohort.time_unit)

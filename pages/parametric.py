@@ -82,7 +82,7 @@ def show_effects(fit: AftFit, tests: pd.DataFrame) -> None:
     ratios_tab.dataframe(display.readable_ratios(table), hide_index=True)
     shown = tests.assign(**{name: tests[name].map(display.p_text) for name in ("wald_p", "likelihood_ratio_p")})
     titles = ["Terms", "Wald chi-square", "Wald p", "Likelihood-ratio chi-square", "Likelihood-ratio p"]
-    tests_tab.dataframe(shown.round(2).set_axis(titles, axis=1).rename_axis("Variable"))
+    tests_tab.dataframe(shown.round(2).set_axis(titles, axis=1).rename_axis("Variable").reset_index(), hide_index=True)
     parameters = fit.summary()[["estimate", "se", "low", "high", "z"]].rename_axis("On the scale of log time")
     parameters_tab.dataframe(parameters.set_axis(["Estimate", "Standard error", "95% from", "to", "z"], axis=1))
     with st.container(horizontal=True):
@@ -99,6 +99,7 @@ with st.container(horizontal=True, gap="large"):
     distribution = widgets.choice(
         "Distribution", {name: own.title for name, own in DISTRIBUTIONS.items()}, "aft-family"
     )
+with st.container(horizontal=True, gap="large"):
     only = widgets.choice("Variables", {False: "All but", True: "Only"}, state.key("aft-only"))
     named = st.multiselect(
         "These variables",

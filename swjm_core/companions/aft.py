@@ -144,7 +144,7 @@ class AftFit:
 
     def tests(self, monitor: Monitor | None = None) -> pd.DataFrame:
         """Wald and likelihood-ratio tests of each variable as a whole, and last of all of them together."""
-        monitor, rows = monitor or Monitor(), {}
+        monitor, rows = monitor or Monitor(), dict[str, tuple[float, ...]]()
         groups = {name: [name] for name in self.encoding.names}
         groups |= {"(All variables)": self.encoding.names} if groups else {}
         for name, group in groups.items():

@@ -70,7 +70,7 @@ class Likelihood:
         late = np.flatnonzero(spells.start > 0)
         self.distribution = distribution
         self.y = np.log(np.append(spells.stop, spells.start[late]))
-        self.event = np.append(spells.readmission, np.zeros(len(late)))
+        self.event: Floats = np.append(spells.readmission.astype(float), np.zeros(len(late)))
         self.weight = np.append(np.ones(spells.n_rows), -np.ones(len(late)))
         self.x = np.ones((z.shape[1] + 1, len(self.y)))  # (intercept and terms, rows)
         self.x[1:] = z.T[:, np.append(spells.patient, spells.patient[late])] if len(late) else z.T

@@ -77,9 +77,7 @@ class Endpoint:
 def from_cohort(cohort: Cohort, outcome: Any, covariates: Sequence[str] | None, competing: bool) -> Endpoint:
     """Time to death or to first readmission. If the two are `competing`, follow-up ends at whichever comes first."""
     require_choice("For a cohort, the outcome", outcome, OUTCOMES)
-    earlier = np.cumsum(cohort.readmission) - cohort.readmission
-    waiting = earlier == earlier[cohort.first_rows][cohort.patient]
-    rows = np.flatnonzero(waiting | (outcome == "death" and not competing))
+    rows = np.flatnonzero(cohort.not_yet_readmitted | (outcome == "death" and not competing))
     patient, start, stop = cohort.patient[rows], cohort.start[rows], cohort.stop[rows]
     opens = firsts(patient) | (start > np.roll(stop, 1))
     ends = rows[lasts(np.cumsum(opens))]

@@ -129,7 +129,7 @@ def require_independent(centred: Floats, terms: Sequence[str]) -> None:
     if (first := int(np.append(left < COLLINEAR, True).argmax())) < len(terms):
         head = factor[:first, :first]
         weights = solve_triangular(head.T, solve_triangular(head, gram[:first, first], lower=True))
-        partners = [terms[at] for at in np.flatnonzero(np.abs(weights) > 1e-4)]
+        partners = [terms[int(at)] for at in np.flatnonzero(np.abs(weights) > 1e-4)]
         raise InputError(
             f"'{terms[first]}' is collinear with {listed(partners)}: it follows from them exactly, so their effects "
             "cannot be told apart without a penalty. Leave one of them out."

@@ -58,6 +58,12 @@ class Cohort:
         return np.append(self.first_rows[1:], self.n_rows) - 1
 
     @cached_property
+    def not_yet_readmitted(self) -> Flags:
+        """(rows,) each patient's rows up to and including the first readmission."""
+        earlier: Ints = np.cumsum(self.readmission) - self.readmission
+        return earlier == earlier[self.first_rows][self.patient]
+
+    @cached_property
     def encoding(self) -> Encoding:
         return learn_encoding(self.covariates, self.first_rows, self.references, self.pooled)
 

@@ -54,9 +54,8 @@ def observed_risks(cohort: Cohort, times: Sequence[float] | Floats, patients: Fl
     if not (at >= 0).all():
         raise InputError("Times must be numbers of at least 0.")
     rows = np.ones(cohort.n_rows, bool) if patients is None else patients[cohort.patient]
-    earlier: Ints = np.cumsum(cohort.readmission) - cohort.readmission
     alive = _RiskSet(cohort, rows)
-    waiting = _RiskSet(cohort, rows & (earlier == earlier[cohort.first_rows][cohort.patient]))
+    waiting = _RiskSet(cohort, rows & cohort.not_yet_readmitted)
     survival, count = alive.curves(cohort.death, cohort.readmission, at)
     event_free, readmitted = waiting.curves(cohort.death | cohort.readmission, cohort.readmission, at)
     return pd.DataFrame(

@@ -39,7 +39,7 @@ def test_fine_gray_on_a_plain_table_gives_the_optimum(run):
     peer = json.loads((FIXTURES / "finegray.json").read_text())["greenwood"]["fits"][1]
     record = run(*FINE_GRAY, "--penalizer", str(peer["penalizer"]), "--l1-ratio", str(peer["l1_ratio"]), "--json")
     assert list(record["coefficients"].values()) == pytest.approx(peer["optimum"]["coef"])
-    assert "0 of 7 terms kept" in run(*FINE_GRAY, "--cause", "2", "--penalizer", "9")
+    assert "0 of 7 terms kept" in " ".join(run(*FINE_GRAY, "--cause", "2", "--penalizer", "9").split())
 
 
 def test_both_take_a_cohort(run):
