@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -56,7 +58,7 @@ def show_verdict(result: sw.Stability) -> None:
         ("Noise selected", f"{result.noise_selected:.1%}", "How often a variable that means nothing was selected."),
     )
     for column, (label, value, meaning) in zip(st.columns(len(cards)), cards, strict=True):
-        column.metric(label, value, help=meaning, border=True)
+        column.metric(label, str(value), help=meaning, border=True)
     st.markdown("\n".join(f"- {escape(sentence)}" for sentence in result.verdict))
     widgets.notes(result.notes)
 
@@ -80,7 +82,8 @@ def show_selection(result: sw.Stability) -> None:
     widgets.section(
         "Ahead of the noise",
         "A noise copy holds a variable's values shuffled among the patients. The path was grown on all patients with "
-        f"{len(result.races)} sets of copies. A variable that matters only beside others can enter late.",
+        f"{len(result.races)} sets of copies. A stand-in for a real factor can enter early, and a factor that "
+        "shows only beside others can enter late.",
     )
     ranked = table.sort_values("ahead_share", ascending=False, kind="stable").reset_index()
     ranked = ranked.assign(score=ranked["ahead_share"], noise=AHEAD, ahead=ranked["ahead_of_noise"])
@@ -108,7 +111,7 @@ def show_unselected(result: sw.Stability) -> None:
         st.markdown(f"**{outcome.capitalize()}**, {count(len(rows), 'comparison')}. {tally.capitalize()}.")
     st.dataframe(unselected_text(table), hide_index=True)
     st.caption(
-        f"“Could have shown” is the smallest {ratio}, up or down, that these data would confirm four times in five. "
+        f"“Could have shown” is the smallest {ratio}, up or down, that would pass confirmation four times in five. "
         "For a measurement it compares patients two standard deviations apart. For a group, the events are those in "
         "it or in its comparison group, whichever has fewer. One hint in twenty comparisons is expected by chance."
     )
@@ -124,7 +127,7 @@ def show_dependence(result: sw.Stability) -> None:
     estimate = result.fit.estimate
     times = horizons(estimate.follow_up, estimate.time_unit)
     with st.container(horizontal=True):
-        pick = partial(st.selectbox, persist_state="session", width=300)
+        pick: Callable[..., Any] = partial(st.selectbox, persist_state="session", width=300)
         name = pick("Variable", list(result.selection.index), key=state.key("stability-variable"))
         usual = list(times).index(usual_horizon(times))
         time = pick("Risk by", list(times), usual, times.get, key=state.key("stability-time"))

@@ -10,9 +10,13 @@ from _ui.text import escape
 VARIABLE = "SWJM_SCHEDULER"
 
 
+def offered_scheduler() -> str:
+    return os.environ.get(VARIABLE, "").strip()
+
+
 def scheduler_choice(name: str) -> str | None:
     """The scheduler's address if there is one and the visitor asks for it, which they must do anew for each cohort."""
-    if not (address := os.environ.get(VARIABLE, "").strip()):
+    if not (address := offered_scheduler()):
         return None
     wanted = st.checkbox(
         f"Send this cohort to the cluster at {escape(address)} and run there",

@@ -1,5 +1,7 @@
 """Partial dependence: a curve over a number, or a dot for each level."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
@@ -11,7 +13,11 @@ def dependence_chart(table: pd.DataFrame, outcome: str, variable: str, title: st
     rows, colour = table[table["outcome"] == outcome], OUTCOME_COLOURS[outcome]
     numeric = pd.api.types.is_numeric_dtype(rows["value"])
     top = min(1.0, max(1.08 * rows[["risk", "high"]].fillna(0).to_numpy().max(), 0.01))
-    risk = {"title": "Average risk", "scale": alt.Scale(domain=[0, top]), "axis": alt.Axis(format="~%", tickCount=5)}
+    risk: dict[str, Any] = {
+        "title": "Average risk",
+        "scale": alt.Scale(domain=[0, top]),
+        "axis": alt.Axis(format="~%", tickCount=5),
+    }
     names = {"risk": "Average risk", "low": "Refits from", "high": "Refits to"}
     base = alt.Chart(rows).encode(
         tooltip=[

@@ -1,5 +1,7 @@
 """Real variables against the bar that noise of their own kind sets."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
@@ -18,7 +20,7 @@ def noise_chart(table: pd.DataFrame, measure: str, number_format: str = ".2f", b
     )
     scale = alt.Scale(domain=[AHEAD, BEHIND, bar], range=[SHARED, GREY, INK])
     legend = alt.Legend(title=None, orient="top", labelLimit=260)
-    axis = {"title": measure, "axis": alt.Axis(format=number_format, tickCount=6)}
+    axis: dict[str, Any] = {"title": measure, "axis": alt.Axis(format=number_format, tickCount=6)}
     base = alt.Chart(rows.reset_index(drop=True)).encode(
         y=alt.Y("variable:N", title=None, sort=None).axis(labelLimit=240, labelOverlap=False),
         tooltip=[

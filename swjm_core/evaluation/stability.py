@@ -29,6 +29,7 @@ SUBSAMPLES, MAX_SUBSAMPLES = 100, 2000
 NOISE_DRAWS = 20
 AHEAD = 0.95  # the share of draws in which a variable must beat the noise
 STABLE, FRAGILE = 0.8, 0.5
+NOISY = 0.25  # from this share of selected copies on, selection is no evidence
 DEPENDENCE_PATIENTS = 400
 
 
@@ -98,7 +99,7 @@ class Stability:
     def scores(self, estimate: Estimate | None = None) -> dict[str, Any]:
         """The headline for one of the fit's estimates, as keywords for `Estimate.scored`."""
         estimate = estimate or self.fit.estimate
-        shares = self.selection["on_path" if estimate.kind == "penalized" else "selected"].dropna()
+        shares = self.selection["selected"].dropna()
         shares = shares[shares.index.isin(estimate.variables)]
         return {"subsamples": self.subsamples, "selected": tuple(zip(shares.index, shares.tolist(), strict=True))}
 
@@ -109,7 +110,7 @@ class Stability:
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
-        """The model's variables as "stable", "likely" or "fragile"; and "missed", those often selected in its place."""
+        """The model's variables as "stable", "likely" or "fragile"; and "missed", others selected in at least half."""
         shares = self.selection["selected"].dropna()
         inside = shares.index.isin(self.fit.estimate.variables)
         cases = {
@@ -129,9 +130,12 @@ class Stability:
             "fragile": "Fragile, selected in under half, so another cohort might well not show it: {}.",
             "missed": "Not in the model, but selected in at least half: {}.",
         }
-        lines = [sentences[name].format(listed(names)) for name, names in self.groups.items() if names]
+        lines = [sentences[name].format(listed(names, 15)) for name, names in self.groups.items() if names]
         lines = lines or ["The fit selected no variable, and none was selected in even half of the subsamples."]
-        return [*lines, f"A meaningless noise copy was selected in {self.noise_selected:.1%}, on average."]
+        noise = f"A meaningless noise copy was selected in {self.noise_selected:.1%} of the subsamples, on average."
+        if self.noise_selected >= NOISY:
+            return [f"{noise} So under these settings, being selected often is no evidence.", *lines]
+        return [*lines, noise]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -179,7 +183,7 @@ def stability(
         raise InputError(f"Refitting on half needs at least {2 * MIN_PATIENTS} patients; these data hold {n}.")
     base = power.base_of(fit, watcher)
     left_out = [v.name for v in fit.cohort.encoding.variables if v.terms and v.name not in fit.estimate.variables]
-    items = [
+    items: list[Any] = [
         *((partial(refit, plan), k) for k in range(subsamples)),
         *((partial(race, plan), k) for k in range(noise_draws)),
         *((partial(power.probe, base), name) for name in left_out),

@@ -82,6 +82,12 @@ def test_always_included_variables_are_not_judged(truth):
     assert "x5" in found.notes[0]
 
 
+def test_without_confirmation_the_verdict_leads_with_the_noise(truth):
+    found = sw.stability(sw.load_cohort(truth.data), frailty=False, confirm=False, **FEW)
+    assert found.selection["selected"].equals(found.selection["on_path"])
+    assert "no evidence" in found.verdict[0]
+
+
 @pytest.mark.parametrize("model", ["jfm", "jscm"])
 def test_halves_without_events_count_as_selecting_nothing(model):
     rows = {"id": range(24), "t.start": 0, "t.stop": np.arange(24) + 5.0, "event": 0, "status": 0}
