@@ -14,8 +14,12 @@ from .data.samples import load_sample as load_sample
 from .data.table import read_table as read_table
 from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
+from .evaluation.model_checks import constant_effects as constant_effects
+from .evaluation.model_checks import residual_groups as residual_groups
 from .evaluation.stability import Stability as Stability
 from .evaluation.stability import stability as stability
+from .evaluation.validating import validate as validate
+from .evaluation.validation import Validation as Validation
 from .fitting import cv_stagewise as cv_stagewise
 from .fitting import explain_step as explain_step
 from .fitting import fit_unpenalized as fit_unpenalized

@@ -11,7 +11,7 @@ from swjm_core.data.cohort import Cohort
 from swjm_core.data.notes import counted
 from swjm_core.errors import InputError, require_number
 from swjm_core.evaluation.censoring import Outcome, Status
-from swjm_core.models.design import Design
+from swjm_core.models.design import Design, follow_up
 from swjm_core.prediction.estimate import checked_times
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection.cross_validation import draw_folds
@@ -34,6 +34,16 @@ def outer_folds(cohort: Cohort, n_folds: int = OUTER_FOLDS, seed: int = 0) -> In
     design, folds = Design(cohort, "jfm", frailty=False), np.empty(cohort.n_patients, dtype=int)
     folds[design.patients] = draw_folds(design, n_folds, seed)
     return folds
+
+
+def default_times(cohort: Cohort) -> Floats:
+    """Twenty even steps from the 10th to the 85th percentile of the times of first readmissions and deaths."""
+    first = follow_up(cohort).before_first_event()[1]
+    events = np.append(first.stop[first.events[0]], cohort.stop[cohort.death])
+    if not len(events):
+        raise InputError("These data hold no readmissions and no deaths. Check the outcome columns and their codes.")
+    low, high = np.percentile(events, [10, 85])
+    return np.unique(np.linspace(low, high, 20))
 
 
 def score_risks(

@@ -1,0 +1,153 @@
+"""`validate`: the whole pipeline repeated in outer folds, or a finished model on an outside cohort."""
+
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.data.cohort import Cohort
+from swjm_core.data.notes import counted
+from swjm_core.display.horizons import horizons
+from swjm_core.errors import InputError, require_number
+from swjm_core.evaluation import metrics
+from swjm_core.evaluation.forecasts import Forecasts, aligned, forecast
+from swjm_core.evaluation.resampling import map_resamples
+from swjm_core.evaluation.validation import APPARENT, HELD_OUT, MOST_CARRIED, OUTSIDE, Validation
+from swjm_core.fitting import cv_stagewise
+from swjm_core.monitor import Monitor
+from swjm_core.prediction.estimate import Estimate, Times, checked_times
+from swjm_core.prediction.fit import Fit
+from swjm_core.selection.settings import Settings
+
+MIN_PATIENTS = 30
+MAX_TIMES = 200
+
+
+def validate(
+    cohort: Cohort,
+    model: str | Fit | Estimate = "jfm",
+    *,
+    times: Times | None = None,
+    outer_folds: int = metrics.OUTER_FOLDS,
+    scheduler: str | None = None,
+    monitor: Monitor | None = None,
+    **options: Any,
+) -> Validation:
+    """How well a model predicts, from their first covariates, for patients that it has not seen.
+
+    Given a model's name with `cv_stagewise`'s `options`, or a fit of this cohort, the whole analysis is repeated in
+    each of the `outer_folds`. Given a fit of other patients or an estimate, that is scored on the cohort as it stands.
+    """
+    if not isinstance(cohort, Cohort):
+        raise InputError(f"Expected a cohort, not a {type(cohort).__name__}. Pass the data to load_cohort first.")
+    at, monitor = None if times is None else np.unique(checked_times(times)), monitor or Monitor()
+    if at is not None and len(at) > MAX_TIMES:
+        raise InputError(f"Give at most {MAX_TIMES} times, not {len(at):,}.")
+    require_number("outer_folds", outer_folds, 2, 20, whole=True)
+    if not isinstance(model, Fit | Estimate):
+        model = cv_stagewise(cohort, model, monitor=monitor.part(0, outer_folds + 1, "Fitting the model"), **options)
+    elif changed := [name for name in options if name != "seed"]:
+        raise InputError(f"A fitted model keeps its own settings. Leave out {', '.join(changed)}, or name a model.")
+    if isinstance(model, Fit) and (model.cohort is cohort or _is_own(model.estimate, cohort)):
+        folds = metrics.outer_folds(model.cohort, outer_folds, options.get("seed", model.settings.seed))
+        result = _nested(model, at, folds, scheduler, monitor)
+    else:
+        result = _outside(model, cohort, at)
+    monitor.update(1, "Scoring the predictions")
+    return replace(result, notes=(*result.notes, *_caveats(result)))
+
+
+def _nested(fit: Fit, times: Floats | None, folds: Ints, scheduler: str | None, monitor: Monitor) -> Validation:
+    cohort, settings, count = fit.cohort, fit.settings, int(folds.max()) + 1
+    if cohort.n_patients < MIN_PATIENTS:
+        raise InputError(f"Validation needs at least {MIN_PATIENTS} patients; these data hold {cohort.n_patients}.")
+    by_hand = fit.lambda_ != (fit.cv.lambda_min if settings.rule == "min" else fit.cv.lambda_1se)
+    at, grid = _times(fit.estimate, cohort, times)
+    work = partial(_held_out, settings, fit.lambda_ if by_hand else None, grid)
+    items = [folds == fold for fold in range(count)]
+    parts = map_resamples(work, cohort, items, monitor=monitor, stage="Repeating the analysis", scheduler=scheduler)
+    estimates, order = _estimates(fit), np.argsort(np.argsort(folds, kind="stable"))
+    forecasts = {
+        (kind, HELD_OUT): Forecasts(*(np.hstack(own)[:, order] for own in zip(*(p[kind] for p in parts), strict=True)))
+        for kind in estimates
+    }
+    forecasts |= {(kind, APPARENT): forecast(own, cohort.baseline, grid) for kind, own in estimates.items()}
+    where = f"the cohort's own {cohort.n_patients:,} patients, each held out in turn ({count} folds)"
+    notes: tuple[str, ...] = ()
+    if by_hand:
+        where += ", at a lambda chosen by hand on all of them, which may flatter the model"
+        notes = (
+            "Lambda was chosen by hand. A fold cannot repeat that choice, so every fold used the same value. The "
+            "held-out patients helped to choose it, so these figures may flatter the model.",
+        )
+    everyone = np.ones(cohort.n_patients, dtype=bool)
+    return Validation(cohort, fit, estimates, forecasts, grid, at, times is not None, folds, where, notes, everyone)
+
+
+def _held_out(
+    settings: Settings, lam: float | None, grid: Floats, cohort: Cohort, held_out: Flags, monitor: Monitor
+) -> dict[str, Forecasts]:
+    try:
+        fit = cv_stagewise(cohort.subset(~held_out), monitor=monitor, **asdict(settings))
+    except InputError as error:
+        raise InputError(f"The cohort is too small to validate: a fit without one fold failed. {error}") from None
+    estimates = _estimates(fit if lam is None else fit.at(lam, monitor))
+    return {kind: forecast(estimate, cohort.baseline[held_out], grid) for kind, estimate in estimates.items()}
+
+
+def _outside(model: Fit | Estimate, cohort: Cohort, times: Floats | None) -> Validation:
+    estimates, forecasts = _estimates(model), {}
+    default, notes = next(iter(estimates.values())), {}
+    sample = APPARENT if _is_own(default, cohort) else OUTSIDE
+    for kind, estimate in estimates.items():
+        try:
+            timed, patients, own = aligned(estimate, cohort)
+        except InputError as error:
+            if estimate is default:
+                raise
+            notes[f"The penalised estimate was not scored. {error}"] = None
+            continue
+        at, grid = _times(default, timed, times)
+        forecasts[kind, sample] = forecast(estimate, patients, grid)
+        notes |= dict.fromkeys(own)
+    size = counted(cohort.n_patients, "patient")
+    where = f"an outside cohort of {size}" if sample == OUTSIDE else f"the {size} to whom it was fitted"
+    estimates, everyone = {kind: estimates[kind] for kind, _ in forecasts}, np.ones(cohort.n_patients, dtype=bool)
+    return Validation(timed, None, estimates, forecasts, grid, at, times is not None, None, where, (*notes,), everyone)
+
+
+def _estimates(model: Fit | Estimate) -> dict[str, Estimate]:
+    return {own.kind: own for own in ((model.estimate, model.penalized) if isinstance(model, Fit) else (model,))}
+
+
+def _times(estimate: Estimate, cohort: Cohort, times: Floats | None) -> tuple[Floats, Floats]:
+    at = metrics.default_times(cohort) if times is None else times
+    return at, np.union1d(at, list(horizons(estimate.follow_up, estimate.time_unit)))
+
+
+def _is_own(estimate: Estimate, cohort: Cohort) -> bool:
+    """Whether the cohort has the very counts and follow-up of the one that the model was fitted to."""
+    known, exits = estimate.description, cohort.stop[cohort.last_rows]
+    own = cohort.n_patients, cohort.n_readmissions, cohort.n_deaths, np.median(exits), exits.max()
+    return bool(np.allclose(own, (*known[:4], known.longest_follow_up), rtol=1e-9, atol=0))
+
+
+def _caveats(result: Validation) -> list[str]:
+    cohort, notes = result.cohort, []
+    if cohort.first_event_only or result.estimates[result.kind].first_event_only:
+        notes.append("Only first readmissions were recorded, so the number of readmissions cannot be checked.")
+    unobserved = cohort.start > np.where(np.diff(cohort.patient, prepend=-1) == 0, np.roll(cohort.stop, 1), 0)
+    if unobserved.any():
+        notes.append(
+            f"Follow-up starts late or has a gap for {counted(len(np.unique(cohort.patient[unobserved])), 'patient')}. "
+            "They count only while under observation, and their first readmission is the first one recorded."
+        )
+    carried = result.forecasts[result.kind, result.sample].carried[:2].sum(axis=1)
+    if most := carried[carried <= MOST_CARRIED * cohort.n_patients].max(initial=0):
+        notes.append(
+            f"At late times, the predictions of up to {counted(most, 'patient')} run past the model's follow-up. They "
+            "keep their last supported risk, which may be too low: leaving them out would bias the scores."
+        )
+    return notes
