@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from _ui.state import workspace
 from _ui.cluster import offered_scheduler
+from _ui.state import workspace
 from _ui.text import count, escape
 from swjm_core import startup
 
@@ -17,7 +17,10 @@ def show() -> None:
             st.caption("  \n".join(count(number, noun) for noun, number in counts.items()))
         if startup.is_compiling():
             _compiling()
-        st.caption("A research tool, not a medical device. Data stay on the computer that runs this dashboard.")
+        unless = ", unless you send them to the cluster" if offered_scheduler() else ""
+        st.caption(
+            f"A research tool, not a medical device. Data stay on the computer that runs this dashboard{unless}."
+        )
 
 
 @st.fragment(run_every=2)
