@@ -52,7 +52,7 @@ class Estimate:
     """Coefficients are Series over all terms, on the original scale, 0 where a term is left out."""
 
     settings: Settings
-    kind: str  # "confirmed", "penalized" or "unpenalized"
+    kind: str  # "confirmed", "penalized", "unpenalized" or "borrowed"
     encoding: Encoding
     alpha: pd.Series
     beta: pd.Series

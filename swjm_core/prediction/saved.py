@@ -107,7 +107,7 @@ def _estimate(model: dict[str, Any]) -> Estimate:
     spread = RiskSpread(times, np.where(quantiles < 0, np.nan, quantiles))
     estimate = Estimate(
         settings=Settings(**model["settings"]),
-        kind=require_choice("kind", model["kind"], ("confirmed", "penalized", "unpenalized")),
+        kind=require_choice("kind", model["kind"], ("confirmed", "penalized", "unpenalized", "borrowed")),
         encoding=encoding,
         **{k: pd.Series(_numbers(model[k], len(terms)), terms, name=k) for k in ("alpha", "beta", "means", "scale")},
         covariance=covariance_table(_numbers(model["covariance"], len(term), len(term)), outcome, term, terms),

@@ -71,7 +71,7 @@ def solve(
     A `purpose` names the equations to solve; without one, the model refines them as far as the root needs.
     """
     theta, variance = start or (np.zeros(wanted.shape), 0.0)
-    mask, notes = _estimable(design, wanted, np.zeros(wanted.shape[1]) if priority is None else priority)
+    mask, notes = estimable(design, wanted, np.zeros(wanted.shape[1]) if priority is None else priority)
     while True:
         equations = iter([design.equations(purpose)]) if purpose else design.model.refinements(design.everyone)
         system = System(design, mask, next(equations), monitor or Monitor())
@@ -95,11 +95,13 @@ def solve(
         )
 
 
-def _estimable(design: Design, wanted: Flags, priority: Floats) -> tuple[Flags, list[str]]:
+def estimable(design: Design, wanted: Flags, priority: Floats, keep_eventless: bool = False) -> tuple[Flags, list[str]]:
+    """`wanted` without terms that repeat others, and without levels that have no events, with notes."""
     mask, names = wanted & (design.event_counts.sum(axis=1) > 0)[:, None], design.encoding.terms
     if not mask.any():
         return mask, []
-    for level in levels_without_events(design.cohort, design.name):  # the checks before a fit name these
+    eventless = [] if keep_eventless else levels_without_events(design.cohort, design.name)
+    for level in eventless:  # the checks before a fit name these
         mask[level.outcome, names.index(level.term)] = False
     terms = np.flatnonzero(mask.any(axis=0))
     z = design.exact_terms(terms)
