@@ -74,6 +74,13 @@ def awkward_frame(awkward_names):
 
 
 @pytest.fixture(scope="session")
+def sample_model(sample_fit, tmp_path_factory):
+    """The path of the sample's saved model."""
+    sample_fit.save(path := tmp_path_factory.mktemp("model") / "model.json")
+    return path
+
+
+@pytest.fixture(scope="session")
 def sample_fit():
     """The default fit of the heart-failure sample."""
     return sw.cv_stagewise(sw.load_sample("heart_failure"))

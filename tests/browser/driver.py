@@ -64,6 +64,14 @@ class Dashboard:
         field.press("Enter")
         return self.settle()
 
+    def pick(self, label, option, nth=0):
+        """Choose in a drop-down list, the `nth` with that label."""
+        self.main.get_by_role("combobox", name=label).nth(nth).click()
+        self.page.keyboard.type(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Tab")
+        return self.settle()
+
     def upload(self, file):
         self.page.locator("input[type=file]").first.set_input_files(file)
         self.page.get_by_test_id("stSidebar").get_by_text("patients").wait_for()

@@ -14,11 +14,11 @@ def test_from_a_sample_to_a_patient(dashboard, model, ratio, never):
         assert ratio in dashboard.text
         assert never not in dashboard.text.lower()
 
-    death_risk = dashboard.main.get_by_test_id("stMetricValue").nth(1)
+    death_risk = dashboard.main.locator(".wi-count span").nth(1)
     before = death_risk.inner_text()
     dashboard.type("Age", "90")
     after = death_risk.inner_text()
-    assert float(after.rstrip("%")) > float(before.rstrip("%"))
+    assert int(after) > int(before)
     dashboard.go("Model").go("Patient")
     age = dashboard.main.get_by_role("spinbutton", name="Age")
     assert (age.input_value(), death_risk.inner_text()) == ("90", after)

@@ -3,7 +3,6 @@ import pytest
 
 import swjm_core as sw
 from swjm_core.charts import path as path_charts
-from swjm_core.charts.patient import MAX_BARS, contribution_chart
 from swjm_core.charts.variables import forest_chart
 from swjm_core.display.effects import effects
 
@@ -35,10 +34,3 @@ def test_the_forest_plot_draws_each_outcomes_own_ratio(sample_fit):
     for outcome in ("readmission", "death"):
         drawn = points.loc[("Defibrillator, yes vs no", outcome), ["low", "ratio", "high"]]
         assert list(drawn) == pytest.approx([table.loc["Defibrillator", f"{outcome}_{part}"] for part in drawn.index])
-
-
-def test_bars_that_do_not_fit_are_summed_so_the_total_holds():
-    contributions = pd.Series({f"x{index}": (-1) ** index * index / 50 for index in range(1, 60)})
-    bars = max(tables(contribution_chart(contributions, dict.fromkeys(contributions.index, "1"), "death", "")), key=len)
-    assert len(bars) == MAX_BARS
-    assert bars["log"].sum() == pytest.approx(contributions.sum())

@@ -105,33 +105,6 @@ def test_the_slider_moves_the_variables_without_a_new_path(fitted, sample_fit):
     assert space(app).fit.roles.equals(sample_fit.roles)
 
 
-def test_the_patients_risks_are_the_models_and_follow_each_change(fitted, sample_fit):
-    def shown():
-        return [float(named(app.metric, label).value.rstrip("%")) / 100 for label in ("Readmission risk", "Death risk")]
-
-    def predicted(patient):
-        risks = sample_fit.predict(patient, [365])
-        return pytest.approx([risks.readmission_risk.iloc[0, 0], risks.death_risk.iloc[0, 0]], abs=0.005)
-
-    app, patient = fitted("patient.py"), sample_fit.cohort.baseline.iloc[[7]]
-    named(app.selectbox, "Patient").set_value(7).run()
-    assert (before := shown()) == predicted(patient)
-    named(app.number_input, "Age").set_value(120).run()
-    assert shown() == predicted(patient.assign(**{"Age (years)": 120})) != before
-    assert any("Outside the cohort's range" in caption.value for caption in app.caption)
-    named(app.selectbox, "NYHA").set_value(None).run()
-    assert "NYHA class" in app.info[0].value
-    named(app.button, "Undo").click().run()
-    assert shown() == before
-
-
-def test_no_recorded_deaths_is_not_shown_as_no_risk(open_page, awkward_frame):
-    fit = sw.cv_stagewise(sw.load_cohort(awkward_frame.assign(status=0)))
-    app = open_page("patient.py", cohort=fit.cohort, fits={fit.settings: fit})
-    assert named(app.metric, "Death risk").value == "n/a"
-    assert named(app.metric, "Readmission risk").value.endswith("%")
-
-
 def test_new_data_drop_fits_and_cancel_jobs(monkeypatch, sample_fit):
     release = threading.Event()
     job = Job(lambda monitor: release.wait(30), print)

@@ -1,0 +1,54 @@
+"""From a model file to a scenario to a printed page, for two visitors at once."""
+
+import re
+
+from tests.browser.driver import Dashboard
+from tests.conftest import serving
+
+TABLET = {"viewport": {"width": 820, "height": 1180}, "color_scheme": "dark", "has_touch": True}
+SPILLS = """() => [...document.querySelectorAll('[data-testid=stMain], .wi-scroll')]
+    .some(box => box.scrollWidth > box.clientWidth + 1)"""
+
+
+def enter_patient(visitor, age, scenario):
+    visitor.type("Age", age).press("Add a scenario")
+    visitor.main.get_by_role("textbox", name="Scenario name").fill(scenario)
+    visitor.pick("What differs", "NYHA class").pick("NYHA class", "IV", nth=1)
+    visitor.assert_charts_drew(4)
+    assert not visitor.page.evaluate(SPILLS)
+
+
+def printed(visitor, file):
+    """The report's text, once it is seen to fit one sheet."""
+    with visitor.page.expect_download() as download:
+        visitor.main.get_by_role("button", name="Report to print").click()
+    download.value.save_as(file)
+    paper = visitor.page.context.new_page()
+    paper.goto(file.as_uri())
+    assert len(re.findall(rb"/Type\s*/Page\b", paper.pdf(format="A4"))) == 1
+    return paper.inner_text("body")
+
+
+def test_two_clinicians_each_print_their_own_patient(browser, sample_model, tmp_path):
+    with serving(tmp_path, "--model", str(sample_model)) as url:
+        desk, tablet = Dashboard(browser, url).open(), Dashboard(browser, url, **TABLET).open()
+        desk.press("Change model").page.locator("input[type=file]").set_input_files(
+            {"name": "private.json", "mimeType": "application/json", "buffer": sample_model.read_bytes()}
+        )
+        desk.main.get_by_text("private.json").first.wait_for()
+        desk.page.keyboard.press("Escape")
+        enter_patient(desk.settle(), "91", "At <b>the desk</b>")
+        assert "No value is known" in tablet.open().text
+        enter_patient(tablet, "58", "On the round")
+        assert "private.json" not in tablet.text
+
+        sentences = set()
+        for visitor, own, other in ((desk, "At <b>the desk</b>", "the round"), (tablet, "On the round", "the desk")):
+            sentences.add(sentence := visitor.main.locator(".wi-sentence").inner_text())
+            difference = re.search(r"[\d.]+ more in 100", visitor.text)[0]
+            for text in (visitor.text, printed(visitor, tmp_path / "report.html")):
+                assert all(part in text for part in (sentence, own, difference, "not the effect of a treatment"))
+                assert other not in text
+            visitor.assert_clean()
+            visitor.page.context.close()
+        assert len(sentences) == 2
