@@ -96,8 +96,8 @@ def _software() -> str:
 
 
 def _settings(fit: Fit) -> dict[str, str]:
-    values = asdict(fit.settings) | {"eps": fit.settings.eps or MODELS[fit.settings.model].eps}
-    values["always"] = list(values["always"])
+    settings = fit.settings
+    values = asdict(settings) | {"eps": settings.eps or MODELS[settings.model].eps, "always": list(settings.always)}
     return {name: repr(value) for name, value in values.items()}
 
 

@@ -15,8 +15,9 @@ from swjm_core.reports.svg import inline_svg
 CHART_WIDTH = 430  # it is printed smaller, and its text with it
 CURVE_HEIGHT = 110
 BAR_HEIGHT = 15
+BY_DASHES = {"symbolType": "stroke", "symbolStrokeWidth": 3}  # a legend that survives a printer without colour
 SMALLEST_SCALE = 0.7
-SHEET, USUAL_TEXT, PER_CHARACTER = 950, 1000, 0.16  # pixels of a Letter page; characters it holds; pixels for each more
+SHEET, USUAL_TEXT, PER_CHARACTER = 950, 700, 0.13  # pixels of a Letter page; characters it holds; pixels for each more
 
 
 def patient_report(forecast: Forecast) -> str:
@@ -30,7 +31,9 @@ def patient_report(forecast: Forecast) -> str:
         cards=Markup(forecast_html.cards(forecast)),
         comparison=Markup(forecast_html.comparison(forecast)) if forecast.scenarios else None,
         horizons=_over_time(forecast),
-        curves={o: inline_svg(risk_chart(forecast, o), CHART_WIDTH, CURVE_HEIGHT) for o in forecast.outcomes},
+        curves={
+            o: inline_svg(risk_chart(forecast, o), CHART_WIDTH, CURVE_HEIGHT, **BY_DASHES) for o in forecast.outcomes
+        },
         shows_cohort=shows_cohort(forecast),
         contributions={} if forecast.scenarios else _contributions(forecast),
         about=about,

@@ -26,14 +26,13 @@ CONFIG = {
         "ticks": False,
         "labelPadding": 5,
     },
-    "legend": {"labelFontSize": 11.5},
 }
 
 
-def inline_svg(chart: Chart | dict[str, Any], width: int, height: int | None = None) -> Markup:
+def inline_svg(chart: Chart | dict[str, Any], width: int, height: int | None = None, **legend: Any) -> Markup:
     """The chart, `width` pixels wide in all. `height` is that of its plotting area. Vega escapes the text."""
     spec = chart if isinstance(chart, dict) else _with_plain_data(chart).to_dict(validate=False)
-    spec = spec | {"width": width, "config": CONFIG}
+    spec = spec | {"width": width, "config": CONFIG | {"legend": {"labelFontSize": 11.5, **legend}}}
     if height is not None:
         spec["height"] = height
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
