@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Flags, Floats
 from swjm_core.companions.fine_gray import FineGrayFit, Problem, fine_gray_endpoint
 from swjm_core.companions.fine_gray_path import cross_validate
 from swjm_core.data.cohort import Cohort
 from swjm_core.errors import InputError
+from swjm_core.evaluation.forecasts import forecast
 from swjm_core.evaluation.metrics import OUTER_FOLDS, outer_folds, score_risks
+from swjm_core.evaluation.validation import MOST_CARRIED
 from swjm_core.fitting import cv_stagewise
 from swjm_core.monitor import Monitor
-from swjm_core.prediction.estimate import Risks, Times, checked_times
+from swjm_core.prediction.estimate import Estimate, Times, checked_times
 from swjm_core.prediction.fit import Fit
 from swjm_core.selection.roles import ROLES
 from swjm_core.selection.settings import Settings
@@ -60,6 +62,7 @@ def compare_fine_gray(
     options: dict[str, Any] = asdict(settings or Settings(seed=seed))
     assigned = outer_folds(cohort, OUTER_FOLDS, seed)
     risks = {name: np.empty((cohort.n_patients, len(at))) for name in (JOINT, FINE_GRAY)}
+    carried = np.zeros((cohort.n_patients, len(at)), bool)
     for fold in range(OUTER_FOLDS):
         out, stage = assigned == fold, f"Fold {fold + 1} of {OUTER_FOLDS}"
         problem = Problem(endpoint.subset(~out), l1_ratio, standardize)
@@ -69,12 +72,17 @@ def compare_fine_gray(
             fit = problem.fit(penalizer, monitor=monitor)
         joint = cv_stagewise(cohort.subset(~out), monitor=monitor.part(2 * fold + 1, 2 * OUTER_FOLDS, stage), **options)
         risks[FINE_GRAY][out] = fit.cumulative_incidence(cohort.baseline[out], at)
-        risks[JOINT][out] = _first(joint.predict(cohort.baseline[out], at), cause)
+        risks[JOINT][out], carried[out] = _first(joint.estimate, cohort.baseline[out], at, cause)
+    risks[JOINT][:, carried.mean(axis=0) > MOST_CARRIED] = np.nan
     scores = {name: score_risks(endpoint.spells, "readmission", own, at, assigned) for name, own in risks.items()}
     return pd.concat(scores, names=["model"]).reset_index("model").assign(outcome=endpoint.name).reset_index(drop=True)
 
 
-def _first(risks: Risks, cause: str) -> Floats:
-    """The chance that `cause` comes first. The joint model's own death risk also counts deaths after a readmission."""
-    readmitted = risks.readmission_risk.to_numpy()
-    return readmitted if cause == "readmission" else np.maximum(1 - risks.event_free.to_numpy() - readmitted, 0)
+def _first(joint: Estimate, patients: pd.DataFrame, times: Floats, cause: str) -> tuple[Floats, Flags]:
+    """The chance that `cause` comes first, and where that was carried past the model's follow-up."""
+    if cause == "readmission":
+        values, carried = forecast(joint, patients, times)
+        return values[0], carried[0]
+    risks = joint.predict(patients, times)  # its death risk also counts deaths after a readmission
+    chance = np.maximum(1 - risks.event_free.to_numpy() - risks.readmission_risk.to_numpy(), 0)
+    return chance, np.zeros(chance.shape, bool)
