@@ -1,9 +1,17 @@
 from .analysis import Analysis as Analysis
 from .analysis import load_analysis as load_analysis
 from .companions.aft import fit_aft as fit_aft
+from .companions.borrowing import borrow as borrow
+from .companions.cox_kl import fit_cox_kl as fit_cox_kl
 from .companions.fine_gray import fit_fine_gray as fit_fine_gray
 from .companions.fine_gray_path import cv_fine_gray as cv_fine_gray
 from .companions.fine_gray_versus import compare_fine_gray as compare_fine_gray
+from .companions.kl import eta_grid as eta_grid
+from .companions.matched import cv_matched_kl as cv_matched_kl
+from .companions.nested_sets import cv_nested_kl as cv_nested_kl
+from .companions.nested_sets import draw_matched_sets as draw_matched_sets
+from .companions.published import read_outside as read_outside
+from .companions.screen import screen as screen
 from .data.cohort import Cohort as Cohort
 from .data.layouts import Admissions as Admissions
 from .data.layouts import Events as Events
