@@ -25,6 +25,7 @@ PAGES = {
         st.Page("many_patients.py", title="Many patients", icon=":material/groups:"),
     ],
     "Check": [
+        st.Page("validation.py", title="Validation", icon=":material/verified:"),
         st.Page("stability.py", title="Stability", icon=":material/shuffle:"),
     ],
     "Explore": [

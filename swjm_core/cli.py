@@ -17,6 +17,7 @@ COMMANDS = {
     "dashboard": "open the dashboard (the default)",
     "fit": "select the variables that drive readmission and death in a file",
     "predict": "rank a list of patients by risk, from a saved model",
+    "validate": "score the analysis on held-out patients, or a saved model on an outside cohort",
     "stability": "refit on subsamples, and see how often each variable is selected",
     "aft": "fit a Weibull or another parametric survival model",
     "fine-gray": "fit an elastic-net Fine-Gray model of one event with the other competing",

@@ -8,8 +8,8 @@ from swjm_core.models.catalog import MODELS
 from swjm_core.selection.settings import PENALTIES, RULES, Settings
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    """Flags that are not given stay None, so that they override nothing."""
+def add_model_options(parser: argparse.ArgumentParser, saved: bool = False) -> None:
+    """Flags that are not given stay None, so that they override nothing. With `saved`, `--model` may be a file."""
     default, group = Settings(), parser.add_argument_group("model")
 
     def add(name: str, meaning: str, shown: object = None, **keywords: Any) -> None:
@@ -18,7 +18,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag, help=f"{meaning} (default: {usual})", **keywords)
 
     switch = argparse.BooleanOptionalAction
-    add("model", "; ".join(f"{name}: {model.title.lower()}" for name, model in MODELS.items()), choices=list(MODELS))
+    models = "; ".join(f"{name}: {model.title.lower()}" for name, model in MODELS.items())
+    add("model", models + "; or the file of a saved model" * saved, choices=None if saved else list(MODELS))
     add("penalty", "how the two outcomes share variables", choices=list(PENALTIES))
     add("frailty", "allow for unrecorded differences between patients, in the jfm", "on", action=switch)
     add("always", "a variable to include unpenalised; repeat for more", "none", action="append", metavar="VARIABLE")

@@ -58,7 +58,7 @@ def verdict(result: Validation, kind: str, time: float) -> Verdict:
 def _judge(row: Any, groups: pd.DataFrame) -> tuple[str, str]:
     auc = f"AUC {interval_text(row, 'auc')}"
     manner = next(word for floor, word in RANKINGS if round(row.auc, 2) >= floor)
-    ranks = row.auc_low > 0.5
+    ranks = row.auc_low > 0.5 + 1e-9
     parts = [f"It ranks patients {manner} ({auc})." if ranks else f"It does not clearly rank patients ({auc})."]
     average = f"{percent_text(row.predicted)} predicted, {percent_text(row.observed)} observed"
     if off := _is_off(row, 1):
@@ -134,6 +134,12 @@ def readable_metrics(result: Validation, rows: pd.DataFrame) -> pd.DataFrame:
     return table if table["Note"].any() else table.drop(columns="Note")
 
 
+def readable_subgroups(result: Validation, rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `Validation.by_subgroup` as text."""
+    front = rows[["group", "patients"]].rename(columns=str.capitalize)
+    return pd.concat([front, readable_metrics(result, rows)], axis=1)
+
+
 def readable_estimates(result: Validation, time: float) -> pd.DataFrame:
     """Every estimate and sample side by side, at one time."""
     rows = result.scores[result.scores["time"] == time].merge(result.concordance)
@@ -148,11 +154,9 @@ def readable_estimates(result: Validation, time: float) -> pd.DataFrame:
 def metrics_text(result: Validation) -> str:
     """The verdict and the main figures, for a terminal."""
     found, rows = result.verdict(), result.rows()
-    lines = [
-        f"{KIND_TITLES[result.kind]} estimate, scored on {result.headlines().get('validated_on', result.validated_on)}."
-    ]
+    lines = [f"{KIND_TITLES[result.kind]} estimate, scored on {result.scored_on}."]
     lines += [*(f"{title}: {grade.lower()}. {text}" for title, grade, text in found.findings), found.advice]
-    shown = rows[rows["time"].isin(result.times if result.times_given else list(result.horizons))]
+    shown = rows[rows["time"].isin(result.asked.all or list(result.horizons))]
     blocks = [
         "\n".join(textwrap.fill(line, 110, subsequent_indent="  ") for line in lines if line),
         readable_metrics(result, shown).to_string(index=False),

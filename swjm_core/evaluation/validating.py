@@ -14,7 +14,7 @@ from swjm_core.errors import InputError, require_number
 from swjm_core.evaluation import metrics
 from swjm_core.evaluation.forecasts import Forecasts, aligned, forecast
 from swjm_core.evaluation.resampling import map_resamples
-from swjm_core.evaluation.validation import APPARENT, HELD_OUT, MOST_CARRIED, OUTSIDE, Validation
+from swjm_core.evaluation.validation import APPARENT, HELD_OUT, MOST_CARRIED, OUTSIDE, Asked, Validation
 from swjm_core.fitting import cv_stagewise
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate, Times, checked_times
@@ -30,6 +30,7 @@ def validate(
     model: str | Fit | Estimate = "jfm",
     *,
     times: Times | None = None,
+    horizon: float | None = None,
     outer_folds: int = metrics.OUTER_FOLDS,
     scheduler: str | None = None,
     monitor: Monitor | None = None,
@@ -39,12 +40,16 @@ def validate(
 
     Given a model's name with `cv_stagewise`'s `options`, or a fit of this cohort, the whole analysis is repeated in
     each of the `outer_folds`. Given a fit of other patients or an estimate, that is scored on the cohort as it stands.
+    The verdict is for events within `horizon`: by default a year, or the nearest of `times`.
     """
     if not isinstance(cohort, Cohort):
         raise InputError(f"Expected a cohort, not a {type(cohort).__name__}. Pass the data to load_cohort first.")
     at, monitor = None if times is None else np.unique(checked_times(times)), monitor or Monitor()
     if at is not None and len(at) > MAX_TIMES:
         raise InputError(f"Give at most {MAX_TIMES} times, not {len(at):,}.")
+    if horizon is not None:
+        require_number("horizon", horizon, 0)
+    asked = Asked(at, horizon)
     require_number("outer_folds", outer_folds, 2, 20, whole=True)
     if not isinstance(model, Fit | Estimate):
         model = cv_stagewise(cohort, model, monitor=monitor.part(0, outer_folds + 1, "Fitting the model"), **options)
@@ -52,19 +57,19 @@ def validate(
         raise InputError(f"A fitted model keeps its own settings. Leave out {', '.join(changed)}, or name a model.")
     if isinstance(model, Fit) and (model.cohort is cohort or _is_own(model.estimate, cohort)):
         folds = metrics.outer_folds(model.cohort, outer_folds, options.get("seed", model.settings.seed))
-        result = _nested(model, at, folds, scheduler, monitor)
+        result = _nested(model, asked, folds, scheduler, monitor)
     else:
-        result = _outside(model, cohort, at)
+        result = _outside(model, cohort, asked)
     monitor.update(1, "Scoring the predictions")
     return replace(result, notes=(*result.notes, *_caveats(result)))
 
 
-def _nested(fit: Fit, times: Floats | None, folds: Ints, scheduler: str | None, monitor: Monitor) -> Validation:
+def _nested(fit: Fit, asked: Asked, folds: Ints, scheduler: str | None, monitor: Monitor) -> Validation:
     cohort, settings, count = fit.cohort, fit.settings, int(folds.max()) + 1
     if cohort.n_patients < MIN_PATIENTS:
         raise InputError(f"Validation needs at least {MIN_PATIENTS} patients; these data hold {cohort.n_patients}.")
     by_hand = fit.lambda_ != (fit.cv.lambda_min if settings.rule == "min" else fit.cv.lambda_1se)
-    at, grid = _times(fit.estimate, cohort, times)
+    at, grid = _times(fit.estimate, cohort, asked)
     work = partial(_held_out, settings, fit.lambda_ if by_hand else None, grid)
     items = [folds == fold for fold in range(count)]
     parts = map_resamples(work, cohort, items, monitor=monitor, stage="Repeating the analysis", scheduler=scheduler)
@@ -83,7 +88,7 @@ def _nested(fit: Fit, times: Floats | None, folds: Ints, scheduler: str | None, 
             "held-out patients helped to choose it, so these figures may flatter the model.",
         )
     everyone = np.ones(cohort.n_patients, dtype=bool)
-    return Validation(cohort, fit, estimates, forecasts, grid, at, times is not None, folds, where, notes, everyone)
+    return Validation(cohort, fit, estimates, forecasts, grid, at, asked, folds, where, notes, everyone)
 
 
 def _held_out(
@@ -97,7 +102,7 @@ def _held_out(
     return {kind: forecast(estimate, cohort.baseline[held_out], grid) for kind, estimate in estimates.items()}
 
 
-def _outside(model: Fit | Estimate, cohort: Cohort, times: Floats | None) -> Validation:
+def _outside(model: Fit | Estimate, cohort: Cohort, asked: Asked) -> Validation:
     estimates, forecasts = _estimates(model), {}
     default, notes = next(iter(estimates.values())), {}
     sample = APPARENT if _is_own(default, cohort) else OUTSIDE
@@ -109,22 +114,22 @@ def _outside(model: Fit | Estimate, cohort: Cohort, times: Floats | None) -> Val
                 raise
             notes[f"The penalised estimate was not scored. {error}"] = None
             continue
-        at, grid = _times(default, timed, times)
+        at, grid = _times(default, timed, asked)
         forecasts[kind, sample] = forecast(estimate, patients, grid)
         notes |= dict.fromkeys(own)
     size = counted(cohort.n_patients, "patient")
     where = f"an outside cohort of {size}" if sample == OUTSIDE else f"the {size} to whom it was fitted"
     estimates, everyone = {kind: estimates[kind] for kind, _ in forecasts}, np.ones(cohort.n_patients, dtype=bool)
-    return Validation(timed, None, estimates, forecasts, grid, at, times is not None, None, where, (*notes,), everyone)
+    return Validation(timed, None, estimates, forecasts, grid, at, asked, None, where, (*notes,), everyone)
 
 
 def _estimates(model: Fit | Estimate) -> dict[str, Estimate]:
     return {own.kind: own for own in ((model.estimate, model.penalized) if isinstance(model, Fit) else (model,))}
 
 
-def _times(estimate: Estimate, cohort: Cohort, times: Floats | None) -> tuple[Floats, Floats]:
-    at = metrics.default_times(cohort) if times is None else times
-    return at, np.union1d(at, list(horizons(estimate.follow_up, estimate.time_unit)))
+def _times(estimate: Estimate, cohort: Cohort, asked: Asked) -> tuple[Floats, Floats]:
+    at = metrics.default_times(cohort) if asked.times is None else asked.times
+    return at, np.union1d(at, [*horizons(estimate.follow_up, estimate.time_unit), *asked.all])
 
 
 def _is_own(estimate: Estimate, cohort: Cohort) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,17 @@ MOST_CARRIED = 0.25  # with more of the patients past the model's follow-up, a t
 CLEAR_GAIN = 0.002  # in mean skill, for the penalised estimate to be recommended
 
 
+class Asked(NamedTuple):
+    """The times that the user named, if any."""
+
+    times: Floats | None
+    horizon: float | None
+
+    @property
+    def all(self) -> list[float]:
+        return ([] if self.times is None else self.times.tolist()) + ([] if self.horizon is None else [self.horizon])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation:
     """In methods, `kind` names an estimate and `sample` the patients; each defaults to the first in `forecasts`."""
@@ -38,7 +49,7 @@ class Validation:
     forecasts: dict[tuple[str, str], Forecasts]  # by kind and sample, at `grid`
     grid: Floats  # `times`, and the customary horizons
     times: Floats
-    times_given: bool
+    asked: Asked
     folds: Ints | None
     validated_on: str
     notes: tuple[str, ...]
@@ -55,6 +66,10 @@ class Validation:
     @property
     def time_unit(self) -> str | None:
         return self.estimates[self.kind].time_unit or self.cohort.time_unit
+
+    @property
+    def scored_on(self) -> str:
+        return ("" if self.patients.all() else f"a subgroup of {self.patients.sum():,} among ") + self.validated_on
 
     @cached_property
     def horizons(self) -> dict[float, str]:
@@ -87,14 +102,16 @@ class Validation:
     @cached_property
     def headline_times(self) -> list[float]:
         """The times that were asked for, and the customary ones."""
-        return sorted({*self.horizons, *(self.times.tolist() if self.times_given else ())})
+        return sorted({*self.horizons, *self.asked.all})
 
     @cached_property
     def horizon(self) -> float:
         """The time of the verdict: of those that can be scored best, the nearest to the usual one."""
+        if self.asked.horizon is not None:
+            return float(self.asked.horizon)
         ranked = self.rows().groupby("time")["auc"].count()
-        wanted = ranked[self.times if self.times_given else list(self.horizons)]
-        wanted = wanted if wanted.any() or self.times_given else ranked
+        wanted = ranked[self.asked.all or list(self.horizons)]
+        wanted = wanted if wanted.any() or self.asked.all else ranked
         best = wanted.index[wanted == wanted.max()].to_numpy()
         return float(best[np.abs(best - usual_horizon(self.horizons)).argmin()])
 
@@ -177,8 +194,7 @@ class Validation:
         rows = self.rows(kind).dropna(subset="brier")
         rows = rows[rows["time"].isin([*self.headline_times, self.horizon])][list(Metric._fields)]
         metrics = tuple(Metric(*row) for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist())
-        share = "" if self.patients.all() else f"a subgroup of {self.patients.sum():,} among "
-        return {"validated_on": share + self.validated_on, "verdict": str(self.verdict(kind)), "metrics": metrics}
+        return {"validated_on": self.scored_on, "verdict": str(self.verdict(kind)), "metrics": metrics}
 
     def scored(self, kind: str | None = None) -> Estimate:
         """The estimate with this validation on its scorecard, ready to save."""

@@ -1,0 +1,208 @@
+"""A finished validation: the verdict, and the evidence behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+import swjm_core as sw
+from _ui import state, widgets
+from _ui.tables import download_csv
+from _ui.text import count, escape
+from swjm_core.charts import validation as charts
+from swjm_core.charts.theme import Chart
+from swjm_core.display import model_checks, verdict
+from swjm_core.models.catalog import OUTCOMES
+
+BADGES = {verdict.GOOD: "green", verdict.LIMITED: "orange", verdict.POOR: "red", verdict.UNKNOWN: "gray"}
+TABS = ("Accuracy", "Calibration", "Decisions", "Model checks", "All the numbers")
+
+
+class Found(NamedTuple):
+    inputs: tuple[sw.Cohort, sw.Fit | sw.Estimate]
+    result: sw.Validation
+    headlines: dict[str, dict[str, Any]]  # by kind of estimate
+    checks: tuple[pd.DataFrame, pd.DataFrame] | None
+    subgroups: dict[str, dict[str, sw.Validation]]  # those of the covariate last asked for, which keep their scores
+
+
+class View(NamedTuple):
+    result: sw.Validation
+    kind: str
+    time: float
+
+    @property
+    def within(self) -> str:
+        return f"within {verdict.time_name(self.result, self.time)}"
+
+
+def show(found: Found) -> None:
+    result = found.result
+    widgets.section("The verdict", f"Scored on {result.validated_on}. Ranges are 95% intervals.")
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        times = sorted({*result.headline_times, result.horizon})
+        names = {time: verdict.time_name(result, time) for time in times}
+        time = st.selectbox("Events within", times, times.index(result.horizon), names.__getitem__, width=180)
+        kinds = {kind: verdict.KIND_TITLES[kind] for kind in result.estimates}
+        kind = widgets.choice("Estimate", kinds, f"validation-{'-'.join(kinds)}") if len(kinds) > 1 else result.kind
+        by = st.selectbox("Subgroups by", list(result.cohort.covariates), None, placeholder="None", width=240)
+        if by is not None and by not in found.subgroups:
+            found.subgroups.clear()
+            found.subgroups[by] = result.subgroups(by)
+        groups = found.subgroups.get(by or "", {})
+        level = st.selectbox("Show", list(groups), None, placeholder="All patients", width=240) if groups else None
+    view = View(result if level is None else groups[level], kind, time)
+    if level is not None:
+        st.markdown(f"**Only {escape(by)}: {escape(level)}** ({count(view.result.patients.sum(), 'patient')})")
+    _verdict(view)
+    widgets.notes(result.notes)
+    if by is not None:
+        _subgroups(view._replace(result=result), by)
+    parts = (_accuracy, _calibration, _decisions, lambda _: _checks(found), _numbers)
+    for tab, part in zip(st.tabs(TABS, key="validation-tab", on_change="rerun"), parts, strict=True):
+        if tab.open:
+            with tab:
+                part(view)
+    _downloads(found, view)
+
+
+def _verdict(view: View) -> None:
+    findings, advice = view.result.verdict(view.kind, view.time)
+    for column, (title, grade, text) in zip(st.columns(2, border=True), findings, strict=True):
+        column.markdown(f"**{title}** &nbsp; :{BADGES[grade]}-badge[{grade}]")
+        column.markdown(escape(text))
+    if advice:
+        st.markdown(escape(advice))
+
+
+def _pair(draw: Callable[[str], Chart | str], description: str) -> None:
+    """A chart for each outcome, or the reason why there is none."""
+    for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
+        with column:
+            if isinstance(figure := draw(outcome), str):
+                st.info(f"{verdict.OUTCOME_TITLES[outcome]}: {figure}.", icon=":material/info:")
+            else:
+                widgets.chart(figure, f"{description} for {outcome}")
+
+
+def _subgroups(view: View, by: str) -> None:
+    widgets.section("By subgroup", f"Events {view.within}. Choose one under Show to see every chart for it alone.")
+    rows = view.result.by_subgroup(by, view.time, view.kind)
+    if rows["auc"].notna().any():
+        widgets.chart(charts.subgroup_chart(rows), "AUC in each subgroup")
+    st.dataframe(verdict.readable_subgroups(view.result, rows).drop(columns="Within"), hide_index=True)
+
+
+def _accuracy(view: View) -> None:
+    result, scores = view.result, view.result.all_metrics
+
+    def draw(outcome: str, measure: str) -> Chart | str:
+        if scores[measure][scores["outcome"] == outcome].isna().all():
+            return "too few events or patients to score"
+        return charts.accuracy_chart(scores, outcome, measure, view.kind, result.time_unit)
+
+    widgets.section(
+        "Does it rank patients rightly?",
+        "AUC is the chance that a patient who had the event got a higher risk than one who did not: 0.5 is a coin "
+        "toss, 1 is perfect. Apparent figures come from the patients the model was fitted to, and flatter it.",
+    )
+    _pair(lambda outcome: draw(outcome, "auc"), "AUC over time")
+    widgets.section(
+        "Does it beat the average risk?",
+        "The Brier score is the squared error of the risks. A useful model stays below the one with no covariates.",
+    )
+    _pair(lambda outcome: draw(outcome, "brier"), "Brier score over time")
+    widgets.section(
+        f"Side by side, {view.within}",
+        "Concordance is the chance of telling which of two patients has the event first, over the times charted.",
+    )
+    st.dataframe(verdict.readable_estimates(result, view.time), hide_index=True)
+
+
+def _calibration(view: View) -> None:
+    result = view.result
+
+    def draw(outcome: str) -> Chart | str:
+        groups = result.calibration(outcome, view.time, view.kind)
+        if groups["observed"].isna().all():
+            return "follow-up does not support this time"
+        return charts.calibration_chart(groups, outcome)
+
+    widgets.section(
+        f"Are the risks right, {view.within}?",
+        "Each dot is a group of patients with similar predictions. On the diagonal, the risk was right; above it, too "
+        "low. Observed risks are Aalen-Johansen and Kaplan-Meier. A group with too few still followed is left out.",
+    )
+    _pair(draw, "Calibration")
+    widgets.section("Is the number of readmissions right?")
+    if (counts := result.counts(view.kind))["observed"].isna().all():
+        st.caption("This needs every readmission to be recorded, and enough follow-up.")
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        widgets.chart(charts.count_chart(counts, result.time_unit), "Observed and predicted readmissions over time")
+    if not isinstance(figure := draw("count"), str):
+        with right:
+            widgets.chart(figure, "Observed against predicted readmissions")
+
+
+def _decisions(view: View) -> None:
+    def draw(outcome: str) -> Chart | str:
+        curve = view.result.decision_curve(outcome, view.time, view.kind)
+        return "follow-up does not support this time" if curve.empty else charts.decision_chart(curve, outcome)
+
+    widgets.section(
+        f"Would acting on it help, for events {view.within}?",
+        "Find the risk at which you would act, say with an early visit. The model helps where its line is the highest. "
+        "Net benefit counts the patients rightly picked, less a charge for each one picked needlessly.",
+    )
+    _pair(draw, "Decision curve")
+
+
+def _checks(found: Found) -> None:
+    if found.checks is None:
+        st.caption("These checks use the patients that the model was fitted to. Choose “This cohort, held out”.")
+        return
+    (effects, residuals), estimate = found.checks, found.result.estimates[found.result.kind]
+    about = f"For the {verdict.KIND_TITLES[estimate.kind].lower()} estimate in all patients."
+    widgets.section("Are the effects constant over time?", f"{about} Findings allow for the number of tests.")
+    st.markdown(escape(model_checks.effects_text(estimate, effects)))
+    if len(effects):
+        st.dataframe(model_checks.readable_effects(estimate, effects), hide_index=True)
+    widgets.section(
+        "Is a straight line enough?",
+        "Residuals by level of each continuous covariate. Dots should scatter around 1; a curve means a missed pattern.",
+    )
+    st.markdown(escape(model_checks.residuals_text(residuals)))
+    if residuals.empty:
+        return
+    name = st.selectbox(
+        "Covariate, least well fitted first", residuals.sort_values("p")["variable"].unique(), width=320
+    )
+
+    def draw(outcome: str) -> Chart | str:
+        rows = residuals[(residuals["variable"] == name) & (residuals["outcome"] == outcome)]
+        return "too few events" if rows.empty else charts.residual_chart(rows, outcome)
+
+    _pair(draw, "Residuals")
+
+
+def _numbers(view: View) -> None:
+    st.dataframe(verdict.readable_metrics(view.result, view.result.rows(view.kind)), hide_index=True)
+
+
+def _downloads(found: Found, view: View) -> None:
+    from swjm_core.prediction.saved import model_bytes
+
+    st.divider()
+    model = state.scored(found.result.estimates[view.kind]).scored(**found.headlines[view.kind])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_csv("Scores (CSV)", view.result.scores.reset_index(drop=True), "swjm-validation.csv")
+        if found.headlines[view.kind]:
+            keywords: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
+            st.download_button("Model with this verdict", lambda: model_bytes(model), "swjm-model.json", **keywords)
+            if isinstance(found.inputs[1], sw.Fit):
+                st.caption("The latest verdict for all patients also joins the report and the Patient page.")

@@ -1,0 +1,103 @@
+"""`swjm validate FILE`: score the analysis on held-out patients, or a saved model on an outside cohort."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import textwrap
+from dataclasses import asdict, fields
+from typing import Any
+
+import pandas as pd
+
+import swjm_core as sw
+from swjm_core.commands.cluster_options import add_scheduler_option
+from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
+from swjm_core.commands.model_options import add_model_options, settings_from_options
+from swjm_core.commands.output import require_output
+from swjm_core.commands.progress import terminal_monitor
+from swjm_core.display.model_checks import effects_text, residuals_text
+from swjm_core.display.verdict import readable_subgroups
+from swjm_core.errors import InputError, require_choice
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.monitor import Monitor
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_model_options(parser, saved=True)
+    add = parser.add_argument_group("validation").add_argument
+    add("--times", nargs="+", type=float, metavar="T", help="score at these times (default: 20 across the events)")
+    add("--outer-folds", type=int, default=5, metavar="N", help="folds of held-out patients (default: 5)")
+    add("--by", metavar="COVARIATE", help="also score within this covariate's subgroups")
+    add_scheduler_option(parser)
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON instead of tables")
+    add("--save", metavar="MODEL", help="write the model, with this validation on its scorecard")
+    add("--estimate", choices=["confirmed", "penalized"], help="the estimate to save (default: the fit's own)")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.save:
+        require_output(args.save, args.file, args.patients, args.settings)
+    with terminal_monitor() as monitor:
+        result = _nested(args, monitor) if args.model in (None, *MODELS) else _outside(args, monitor)
+        checks = result.fit and (sw.constant_effects(result.fit, monitor), sw.residual_groups(result.fit))
+    if args.save:
+        if not result.headlines():
+            raise InputError("These are the patients to whom the model was fitted, so there is no validation to save.")
+        result.scored(args.estimate).save(args.save)
+    print(json.dumps(record(result, args.by, checks), indent=2) if args.json else report(result, args.by, checks))
+
+
+def _nested(args: argparse.Namespace, monitor: Monitor) -> sw.Validation:
+    settings = asdict(settings_from_options(args, saved_settings(args)))
+    shared = {"times": args.times, "outer_folds": args.outer_folds, "scheduler": args.scheduler}
+    return sw.validate(_cohort(args), monitor=monitor, **shared, **settings)
+
+
+def _outside(args: argparse.Namespace, monitor: Monitor) -> sw.Validation:
+    if given := [f.name for f in fields(sw.Settings) if f.name != "model" and getattr(args, f.name) is not None]:
+        raise InputError(f"A saved model keeps its own settings. Leave out --{given[0].replace('_', '-')}.")
+    model = sw.load_model(args.model)
+    # The model's own levels and columns count, whatever pooling and screening would make of this file.
+    args.rare_level = args.rare_level or 0
+    args.covariates = args.covariates or [*model.variables, *filter(None, [args.by])]
+    return sw.validate(_cohort(args), model, times=args.times, monitor=monitor)
+
+
+def _cohort(args: argparse.Namespace) -> sw.Cohort:
+    cohort = cohort_from_options(args)
+    if args.by is not None:
+        require_choice("--by", args.by, cohort.covariates.columns)
+    return cohort
+
+
+def report(result: sw.Validation, by: str | None, checks: tuple[pd.DataFrame, pd.DataFrame] | None) -> str:
+    blocks = [repr(result.cohort), repr(result)]
+    if by:
+        blocks.append(readable_subgroups(result, result.by_subgroup(by, result.horizon)).to_string(index=False))
+    lines = [effects_text(result.estimates[result.kind], checks[0]), residuals_text(checks[1])] if checks else []
+    lines += [f"Note: {note}" for note in result.cohort.notes]
+    return "\n\n".join([*blocks, "\n".join(textwrap.fill(line, 110, subsequent_indent="  ") for line in lines)]).strip()
+
+
+def record(result: sw.Validation, by: str | None, checks: tuple[pd.DataFrame, pd.DataFrame] | None) -> dict[str, Any]:
+    """Calibration and decision curves are at the verdict's `horizon`. What cannot be scored is null."""
+    tables = {"metrics": result.metrics, "all_metrics": result.all_metrics, "concordance": result.concordance}
+    for name, table in (("calibration", result.calibration), ("decision_curves", result.decision_curve)):
+        tables[name] = pd.concat(table(outcome, result.horizon).assign(outcome=outcome) for outcome in OUTCOMES)
+    tables |= {"counts": result.counts()} | ({"subgroups": result.by_subgroup(by)} if by else {})
+    tables |= dict(zip(("constant_effects", "residuals"), checks or (), strict=False))
+    about = {
+        "validated_on": result.validated_on,
+        "estimate": result.kind,
+        "sample": result.sample,
+        "recommended": result.recommended,
+        "verdict": str(result.verdict()),
+        "horizon": result.horizon,
+        "time_unit": result.time_unit,
+        "notes": [*result.cohort.notes, *result.notes],
+    }
+    text = json.dumps(about | {name: table.to_dict("records") for name, table in tables.items()})
+    return json.loads(text, parse_constant=lambda _: None)
