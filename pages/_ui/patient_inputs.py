@@ -14,7 +14,7 @@ import streamlit as st
 from _ui.text import escape
 from swjm_core.data.encoding import MISSING_LEVEL, Categorical, Numeric, Variable
 from swjm_core.display.effects import round_step
-from swjm_core.display.entries import FLAG, as_text, range_text, stand_in
+from swjm_core.display.entries import FLAG, as_text, entry, range_text, stand_in
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
 from swjm_core.models.catalog import MODELS
 from swjm_core.prediction.risks import History
@@ -43,7 +43,7 @@ def history(estimate: Estimate, key: str) -> History | None:
         return None
     unit, limit = estimate.time_unit, estimate.description.reliable_follow_up
     step = min(round_step(limit / 50), 1.0)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="patient-history"):
         label = f"{(unit or 'time').capitalize()} since the start of follow-up"
         since = st.number_input(label, 0.0, None, 0.0, step, "%.6g", key=f"{key}-since", **KEPT)
         if estimate.first_event_only:
@@ -89,13 +89,16 @@ def _scenario(estimate: Estimate, values: Mapping[str, Any], key: str, number: i
 
 def _input(variable: Variable, start: Any, key: str) -> Any:
     """A widget can be emptied only if its own default is None, so the first value goes in through session state."""
-    taken = as_text(variable, stand_in(variable))
-    placeholder = "Unknown" if taken == MISSING_LEVEL else f"Unknown (as {taken})"
-    label, shared = escape(variable.name), {"key": key, "placeholder": placeholder, **KEPT}
     if key not in st.session_state:
         st.session_state[key] = _first_value(variable, start)
+    shown, taken = entry(variable, st.session_state[key]), as_text(variable, stand_in(variable))
+    label = escape(variable.name) + (f"  \n:orange[{shown.remark.capitalize()}]" if shown.outside else "")
+    placeholder = "Unknown" if taken == MISSING_LEVEL else f"Unknown (as {taken})"
+    shared = {"key": key, "placeholder": placeholder, **KEPT}
     if isinstance(variable, Numeric) and not variable.is_flag:
-        return _number(variable, label, shared)
+        step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
+        about = f"In the cohort: {range_text(variable)}."
+        return st.number_input(label, value=None, step=step, format="%.6g", help=about, **shared)
     options: list[Any] = list(variable.levels if isinstance(variable, Categorical) else FLAG)
     return st.selectbox(label, options, None, lambda value: as_text(variable, value), **shared)
 
@@ -106,13 +109,3 @@ def _first_value(variable: Variable, start: Any) -> Any:
     if variable.is_flag:
         return int(start) if start in FLAG else None
     return None if pd.isna(start) else float(start)
-
-
-def _number(variable: Numeric, label: str, shared: dict[str, Any]) -> float | None:
-    step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
-    span = range_text(variable)
-    about = f"In the cohort: {span}, typically {as_text(variable, variable.typical)}. Leave it empty if unknown."
-    value = st.session_state[shared["key"]]
-    if value is not None and not variable.low <= value <= variable.high:
-        label += f"  \n:orange[Outside the cohort's range, {span}]"
-    return st.number_input(label, value=None, step=step, format="%.6g", help=about, **shared)

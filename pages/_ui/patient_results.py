@@ -27,35 +27,35 @@ Start = Callable[[], tuple[Mapping[str, Any], str]]
 
 
 def show(estimate: Estimate, key: str, start: Start, reset_label: str) -> None:
-    """All inputs are drawn before anything can fail, so that a mistake in one loses none of the others."""
     inputs, answers = st.columns([1, 3], gap="medium")
     with inputs.container(border=True, key="patient-form"):
         first, patient = start()
         resets = st.session_state.get(f"{key}-resets", 0)
-        own = f"{key}-{patient}-{resets}"
-        values = patient_inputs.form(estimate, first, own)
+        patient_key = f"{key}-{patient}-{resets}"
+        values = patient_inputs.form(estimate, first, patient_key)
         afresh = {f"{key}-resets": resets + 1}
         st.button(reset_label, icon=":material/undo:", on_click=st.session_state.update, args=[afresh])
     with answers:
-        top = st.container()
-        with st.container(key="patient-history"):
-            history = patient_inputs.history(estimate, own)
-        if values:
-            widgets.section("What if?", ASSOCIATIONS)
-        scenarios = patient_inputs.scenarios(estimate, values, own) if values else []
+        _answers(estimate, values, key, patient_key)
+
+
+def _answers(estimate: Estimate, values: Mapping[str, Any], key: str, patient_key: str) -> None:
+    """All inputs are drawn before anything can fail, so that a mistake in one loses none of the others."""
+    top = st.container()
+    history = patient_inputs.history(estimate, patient_key)
+    if values:
+        widgets.section("What if?", ASSOCIATIONS)
+    scenarios = patient_inputs.scenarios(estimate, values, patient_key) if values else []
+    with top:
         try:
-            bar = top.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom")
-            with bar:
-                horizon = choose_horizon(estimate, key, history)
-            forecast = make_forecast(estimate, values, scenarios, history, horizon)
+            with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
+                forecast = make_forecast(estimate, values, scenarios, history, choose_horizon(estimate, key, history))
+                _report_button(forecast)
         except InputError as error:
-            top.warning(escape(error), icon=":material/warning:")
+            st.warning(escape(error), icon=":material/warning:")
             return
-        with bar:
-            _report_button(forecast)
-        with top:
-            _headlines(forecast)
-        _details(forecast)
+        _headlines(forecast)
+    _details(forecast)
 
 
 def choose_horizon(estimate: Estimate, key: str, history: History | None = None) -> float:
