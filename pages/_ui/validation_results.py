@@ -174,7 +174,7 @@ def _checks(found: Found) -> None:
         st.dataframe(model_checks.readable_effects(estimate, effects), hide_index=True)
     widgets.section(
         "Is a straight line enough?",
-        "Residuals by level of each continuous covariate. Dots should scatter around 1; a curve means a missed pattern.",
+        "Residuals by level of each continuous covariate. Dots should scatter around 1; a curve is a missed pattern.",
     )
     st.markdown(escape(model_checks.residuals_text(residuals)))
     if residuals.empty:

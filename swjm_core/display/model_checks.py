@@ -41,7 +41,8 @@ def readable_effects(estimate: Estimate, effects: pd.DataFrame) -> pd.DataFrame:
     early, late = (np.exp(effects[half].to_numpy(float) * steps["step"].to_numpy()) for half in ("early", "late"))
     findings = np.select([effects["p"].isna(), effects["flagged"]], ["Too few events", "Changes"], "No clear change")
     table = {
-        "Effect of": steps["label"].to_numpy(),
+        "Effect of": effects["term"].to_numpy(),
+        "Comparing": steps["contrast"].to_numpy(),
         "On": effects["outcome"].str.capitalize().to_numpy(),
         "Split at": [moment_text(float(f"{time:.3g}"), estimate.time_unit) for time in effects["split"]],
         "Ratio before": [ratio_text(ratio) for ratio in early],

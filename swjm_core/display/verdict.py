@@ -44,11 +44,13 @@ def time_name(result: Validation, time: float) -> str:
 
 
 def verdict(result: Validation, kind: str, time: float) -> Verdict:
-    rows, findings = result.rows(kind), []
+    rows, model, findings = result.rows(kind), result.estimates[kind], []
     for row in rows[rows["time"] == time].itertuples():
         title = f"{OUTCOME_TITLES[row.outcome]} within {time_name(result, time)}"
         if math.isnan(row.auc):
             findings.append(Finding(title, UNKNOWN, f"{row.note}."))
+        elif not (model.beta.any() or (row.outcome == "readmission" and model.alpha.any())):
+            findings.append(Finding(title, POOR, "No variable affects this risk, so every patient gets the same."))
         else:
             grade, text = _judge(row, result.calibration(row.outcome, time, kind))
             findings.append(Finding(title, UNKNOWN if result.sample == "apparent" else grade, text))

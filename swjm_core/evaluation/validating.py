@@ -70,7 +70,7 @@ def _nested(fit: Fit, asked: Asked, folds: Ints, scheduler: str | None, monitor:
         raise InputError(f"Validation needs at least {MIN_PATIENTS} patients; these data hold {cohort.n_patients}.")
     by_hand = fit.lambda_ != (fit.cv.lambda_min if settings.rule == "min" else fit.cv.lambda_1se)
     at, grid = _times(fit.estimate, cohort, asked)
-    work = partial(_held_out, settings, fit.lambda_ if by_hand else None, grid)
+    work = partial(_held_out, settings, fit.lambda_ / fit.path.lambdas[0] if by_hand else None, grid)
     items = [folds == fold for fold in range(count)]
     parts = map_resamples(work, cohort, items, monitor=monitor, stage="Repeating the analysis", scheduler=scheduler)
     estimates, order = _estimates(fit), np.argsort(np.argsort(folds, kind="stable"))
@@ -84,21 +84,21 @@ def _nested(fit: Fit, asked: Asked, folds: Ints, scheduler: str | None, monitor:
     if by_hand:
         where += ", at a lambda chosen by hand on all of them, which may flatter the model"
         notes = (
-            "Lambda was chosen by hand. A fold cannot repeat that choice, so every fold used the same value. The "
-            "held-out patients helped to choose it, so these figures may flatter the model.",
+            "Lambda was chosen by hand. A fold cannot repeat that choice, so each went equally far down its own "
+            "path. The held-out patients helped to choose how far, so these figures may flatter the model.",
         )
     everyone = np.ones(cohort.n_patients, dtype=bool)
     return Validation(cohort, fit, estimates, forecasts, grid, at, asked, folds, where, notes, everyone)
 
 
 def _held_out(
-    settings: Settings, lam: float | None, grid: Floats, cohort: Cohort, held_out: Flags, monitor: Monitor
+    settings: Settings, share: float | None, grid: Floats, cohort: Cohort, held_out: Flags, monitor: Monitor
 ) -> dict[str, Forecasts]:
     try:
         fit = cv_stagewise(cohort.subset(~held_out), monitor=monitor, **asdict(settings))
     except InputError as error:
         raise InputError(f"The cohort is too small to validate: a fit without one fold failed. {error}") from None
-    estimates = _estimates(fit if lam is None else fit.at(lam, monitor))
+    estimates = _estimates(fit if share is None else fit.at(share * fit.path.lambdas[0], monitor))
     return {kind: forecast(estimate, cohort.baseline[held_out], grid) for kind, estimate in estimates.items()}
 
 

@@ -1,0 +1,30 @@
+import json
+
+import swjm_core as sw
+from swjm_core.cli import main
+
+
+def test_validate_save_and_score_another_file(tmp_path, capsys):
+    own, other, model = (str(tmp_path / name) for name in ("own.csv", "other.csv", "model.json"))
+    for seed, file in enumerate([own, other]):
+        sw.generate_data(150, 10, scenario=2, seed=seed, updates="fixed").data.to_csv(file, index=False)
+    quick = ["--times", "1", "99", "--outer-folds", "2", "--folds", "2", "--no-frailty"]
+    assert main(["validate", own, *quick, "--json", "--by", "x1", "--save", model]) == 0
+    record = json.loads(capsys.readouterr().out)
+    expected = sw.validate(sw.load_cohort(own), times=[1], outer_folds=2, folds=2, frailty=False).metrics["auc"]
+    assert [row["auc"] for row in record["metrics"]] == [expected[0], None, expected[1], None]
+    assert len(record["subgroups"]) == 12
+    assert sw.load_model(model).scorecard.verdict == record["verdict"]
+
+    assert main(["validate", other, "--model", model, "--times", "1", "--by", "x5"]) == 0
+    auc = sw.validate(sw.load_cohort(other), sw.load_model(model), times=[1]).metrics["auc"][0]
+    assert f"(AUC {auc:.2f}," in capsys.readouterr().out
+
+    for words, cause in (
+        ([other, "--model", model, "--penalty", "lasso"], "keeps its own settings"),
+        ([own, "--model", model, "--save", model], "no validation to save"),
+        ([own, "--model", "jmf"], "Cannot open the model"),
+        ([own, "--save", own], "would destroy"),
+    ):
+        assert main(["validate", *words]) == 2
+        assert cause in capsys.readouterr().err
