@@ -34,6 +34,9 @@ PAGES = {
     "Second opinions": [
         st.Page("parametric.py", title="Parametric survival", icon=":material/ssid_chart:"),
         st.Page("fine_gray.py", title="Fine-Gray", icon=":material/call_split:"),
+        st.Page("borrowing.py", title="Borrow from a model", icon=":material/handshake:"),
+        st.Page("matched_sets.py", title="Matched sets", icon=":material/group_work:"),
+        st.Page("rule_screen.py", title="Hidden effects", icon=":material/forest:"),
     ],
     "Learn": [
         st.Page("lab.py", title="Teaching lab", icon=":material/science:"),

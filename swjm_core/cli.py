@@ -21,6 +21,9 @@ COMMANDS = {
     "stability": "refit on subsamples, and see how often each variable is selected",
     "aft": "fit a Weibull or another parametric survival model",
     "fine-gray": "fit an elastic-net Fine-Gray model of one event with the other competing",
+    "borrow": "fit the joint frailty model with help from published ratios or another site's model",
+    "matched": "fit matched case-control sets with help from an outside model",
+    "screen": "look for effects of any shape that the joint model missed",
     "simulate": "write a simulated cohort with known effects",
 }
 

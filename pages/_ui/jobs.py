@@ -42,6 +42,20 @@ def watch(name: str, live: Callable[[Monitor], None] | None = None) -> bool:
     return False
 
 
+def on_request(job: str, label: str, inputs: Any, work: Callable[[Monitor], Any] | None) -> Any:
+    """A button that starts `work`. Returns its result for as long as the `inputs` stay the same."""
+    results = workspace().results
+    if st.button(label, type="primary", icon=":material/play_arrow:", disabled=work is None) and work:
+        results[job, "inputs"] = inputs
+        start(job, work)
+    if results.get((job, "inputs")) != inputs:
+        workspace().drop_job(job)
+        if job in results:
+            st.caption("The choices have changed since the last run. Run it again to see their result.")
+        return None
+    return None if watch(job) else results.get(job)
+
+
 def collect() -> None:
     """Hand over the results of jobs that have finished. The shell calls this before every page."""
     jobs = workspace().jobs

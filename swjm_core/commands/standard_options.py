@@ -9,7 +9,7 @@ from typing import Any
 
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, column_names
 from swjm_core.data.options import Reading
-from swjm_core.data.table import read_table
+from swjm_core.data.table import Table, read_table
 from swjm_core.display.effects import STEPS
 from swjm_core.display.results import strict_json
 from swjm_core.errors import InputError
@@ -31,16 +31,21 @@ def data_from_options(args: argparse.Namespace) -> dict[str, Any]:
     """The `data`, and for a plain table the names of its columns."""
     if args.event is None:
         return {"data": cohort_from_options(args), "entry": args.entry}
+    if not (args.time and args.covariates):
+        raise InputError("With --event, also give --time COLUMN and --covariates COLUMN ...")
+    table = plain_table(args, "--event")
+    columns = {name: getattr(args, name) for name in ("time", "event", "entry")}
+    return {"data": table, "covariates": column_names(table, args.covariates), **columns}
+
+
+def plain_table(args: argparse.Namespace, switch: str) -> Table:
+    """The file as it stands. `switch` names the flags that said it is no cohort."""
     reading = {part.name: value for part in fields(Reading) if (value := getattr(args, part.name)) is not None}
     add_data_options(probe := argparse.ArgumentParser())
     for name in vars(probe.parse_args(["file"])).keys() - {"file", "time", "covariates", *reading}:
         if getattr(args, name) is not None:
-            raise InputError(f"--{name.replace('_', '-')} is for a cohort. Leave it out, or leave out --event.")
-    if not (args.time and args.covariates):
-        raise InputError("With --event, also give --time COLUMN and --covariates COLUMN ...")
-    table = read_table(args.file, **reading)
-    columns = {name: getattr(args, name) for name in ("time", "event", "entry")}
-    return {"data": table, "covariates": column_names(table, args.covariates), **columns}
+            raise InputError(f"--{name.replace('_', '-')} is for a cohort. Leave it out, or leave out {switch}.")
+    return read_table(args.file, **reading)
 
 
 def print_json(record: dict[str, Any]) -> None:

@@ -115,7 +115,7 @@ class Forecast:
     def comparison_note(self) -> str:
         """How to read the scenarios' differences."""
         parts = ["Differences are from the baseline."]
-        if self.estimate.kind != "penalized":
+        if self.estimate.kind not in WITHOUT_INTERVALS:
             parts.append("The small figures are 95% intervals.")
         if len(self.outcomes) > 1:
             parts.append("Fewer deaths can mean more readmissions, because survivors can be readmitted.")
@@ -153,8 +153,8 @@ class Forecast:
     def caveats(self) -> list[str]:
         """What holds for every forecast from this model."""
         intervals = (
-            "A penalised estimate has no intervals."
-            if self.estimate.kind == "penalized"
+            f"A {WITHOUT_INTERVALS[self.estimate.kind]} estimate has no intervals."
+            if self.estimate.kind in WITHOUT_INTERVALS
             else "The 95% intervals allow for the uncertainty of the effects and of the baseline risk, but not for "
             "the choice of variables or for differences between hospitals."
         )

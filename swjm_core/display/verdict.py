@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from swjm_core.evaluation.validation import Validation
 
 OUTCOME_TITLES = {"readmission": "First readmission", "death": "Death"}
-KIND_TITLES = {"confirmed": "Confirmed", "penalized": "Penalised", "unpenalized": "Unpenalised"}
+KIND_TITLES = {"confirmed": "Confirmed", "penalized": "Penalised", "unpenalized": "Unpenalised", "borrowed": "Borrowed"}
 SAMPLE_TITLES = {"held out": "Held out", "outside": "Outside cohort", "apparent": "Apparent"}
 GOOD, LIMITED, POOR, UNKNOWN = "Holds up", "Use with caution", "Do not rely on it", "Cannot be judged"
 RANKINGS = ((0.8, "well"), (0.7, "fairly well"), (0.6, "modestly"), (0.0, "poorly"))
@@ -116,7 +116,7 @@ def bracketed(row: Any, name: str, form: str = ".2f") -> str:
 
 
 def readable_metrics(result: Validation, rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `Validation.scores` as text."""
+    """Rows of `Validation.scores` as text. Where there is no AUC, the reason takes its place."""
 
     def line(row: Any) -> dict[str, str]:
         known = not math.isnan(row.brier)
@@ -124,16 +124,14 @@ def readable_metrics(result: Validation, rows: pd.DataFrame) -> pd.DataFrame:
             "Outcome": OUTCOME_TITLES[row.outcome],
             "Within": time_name(result, row.time),
             "Events": f"{row.cases:,}",
-            "AUC": bracketed(row, "auc"),
+            "AUC": row.note or bracketed(row, "auc"),
             "Brier score": bracketed(row, "brier", ".3f"),
             "No covariates": f"{row.brier_null:.3f}" if known else "–",
             "Predicted": f"{row.predicted:.1%}" if known else "–",
             "Observed": bracketed(row, "observed", ".1%"),
-            "Note": row.note,
         }
 
-    table = pd.DataFrame([line(row) for row in rows.itertuples()], rows.index)
-    return table if table["Note"].any() else table.drop(columns="Note")
+    return pd.DataFrame([line(row) for row in rows.itertuples()], rows.index)
 
 
 def readable_subgroups(result: Validation, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,87 @@
+"""The joint frailty model with help from a published model or another site's."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+import swjm_core as sw
+from _ui import jobs, outside_model, state, widgets
+from _ui.tables import download_csv
+from swjm_core.charts.borrowing import eta_chart
+from swjm_core.charts.theme import OUTCOME_COLOURS
+from swjm_core.display.borrowing import joint_ratios, readable
+from swjm_core.models.catalog import OUTCOMES
+
+if TYPE_CHECKING:
+    from swjm_core.companions.borrowing import Borrowing
+
+
+def show_weights(result: Borrowing) -> None:
+    widgets.section(
+        "How much was borrowed",
+        "At 0% only your patients count, and at 100% only the outside model. The curve is the error on held-out "
+        "patients, with its standard error: lower is better. The ring is the choice, which leans toward borrowing less.",
+    )
+    for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
+        with column:
+            eta, curve = result.eta[outcome], result.cv[result.cv["outcome"] == outcome].set_index("eta")
+            st.metric(f"Outside model's weight for {outcome}", f"{result.share[outcome]:.0%}", help=f"eta = {eta:g}")
+            if len(curve):
+                chart = eta_chart(
+                    curve["loss"], eta, "Held-out loss above the best", OUTCOME_COLOURS[outcome], curve["se"]
+                )
+                widgets.chart(chart, f"Held-out loss for {outcome}")
+    widgets.notes(result.notes)
+
+
+def show_effects(result: Borrowing) -> None:
+    from swjm_core.prediction.saved import model_bytes
+
+    table = joint_ratios(result)
+    widgets.section("What it did to each effect", "A ratio of exactly 1 means that the model leaves the variable out.")
+    for outcome, rows in table.groupby("outcome", sort=False):
+        outside_model.show_ratios(rows, f"Hazard ratio for {outcome}", OUTCOME_COLOURS[outcome])
+    st.dataframe(readable(table), hide_index=True)
+    with st.container(horizontal=True):
+        model = partial(model_bytes, result.estimate)
+        st.download_button("Save this model", model, "borrowed-model.json", icon=":material/save:", on_click="ignore")
+        download_csv("Ratios (CSV)", table, "borrowed-ratios.csv")
+    st.caption("The saved model predicts like any other. Its baseline risks are your own cohort's.")
+
+
+widgets.header(
+    "Borrow from a model",
+    "Too few events to fit alone? Start from published hazard ratios or another site's model. "
+    "Your own patients decide how far to trust it.",
+)
+cohort, settings = state.require_cohort(), state.workspace().settings
+widgets.section("The outside model")
+outside, version = outside_model.ask("borrow-source", cohort.encoding, {o: f"Hazard ratio, {o}" for o in OUTCOMES})
+with st.expander("Options"):
+    chosen = st.multiselect(
+        "Variables, each for both outcomes",
+        cohort.encoding.names,
+        placeholder="Automatic: the outside model's, and those that your data confirm",
+        key=state.key("borrow-variables"),
+        persist_state="session",
+    )
+    weight = st.number_input(
+        "Weight of the outside model (%)",
+        0,
+        99,
+        None,
+        placeholder="By cross-validation",
+        key="borrow-weight",
+        persist_state="session",
+        width=280,
+    )
+    st.caption("This always fits the joint frailty model. Frailty, folds and seed come from the Model page.")
+options = {"covariates": chosen or None, "eta": weight and weight / (100 - weight)}
+options |= {"frailty": settings.frailty, "folds": settings.folds, "seed": settings.seed}
+work = None if outside is None else lambda monitor: sw.borrow(cohort, outside, monitor=monitor, **options)
+if result := jobs.on_request("borrow", "Fit with borrowing", (version, options), work):
+    show_weights(result)
+    show_effects(result)
