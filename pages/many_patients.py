@@ -90,6 +90,7 @@ def show(estimate: sw.Estimate, ranking: Ranking, horizon: float, by: str) -> No
     )
     table = ranking.table.assign(time=horizon, time_unit=estimate.time_unit)
     tables.download_csv("Ranked list (CSV)", table, "ranked_patients.csv")
+    patient_model.about(estimate, horizon, CAVEATS)
 
 
 def ask(upload: Upload, question: Question) -> None:
@@ -122,4 +123,3 @@ try:
     show(estimate, *ranked(estimate, key, upload))
 except Question as question:
     ask(upload, question)
-patient_model.about(estimate, CAVEATS)

@@ -54,7 +54,9 @@ def require() -> tuple[sw.Estimate, str]:
 
 
 def status(estimate: sw.Estimate) -> str:
-    return ":green-badge[Validation checked]" if estimate.scorecard.validated_on else ":orange-badge[Not validated]"
+    return (
+        ":blue-badge[Validation results below]" if estimate.scorecard.validated_on else ":orange-badge[Not validated]"
+    )
 
 
 def _key(estimate: sw.Estimate) -> str:
@@ -101,12 +103,12 @@ def download(estimate: sw.Estimate) -> None:
     )
 
 
-def about(estimate: sw.Estimate, caveats: Sequence[str]) -> None:
+def about(estimate: sw.Estimate, horizon: float, caveats: Sequence[str]) -> None:
     widgets.section("How far to trust this")
     if estimate.scorecard.validated_on:
         st.markdown(escape(validation_text(estimate)))
     else:
         st.warning(validation_text(estimate), icon=":material/warning:")
-    if table := scorecard_table(estimate):
+    if table := scorecard_table(estimate, horizon):
         st.html(table)
     st.caption("\n".join(f"- {escape(line)}" for line in (*caveats, *estimate.notes)))

@@ -12,7 +12,7 @@ from _ui import patient_inputs, patient_model, widgets
 from _ui.text import escape
 from swjm_core.charts.patient import contribution_chart, risk_chart, shows_cohort
 from swjm_core.display import forecast_html
-from swjm_core.display.forecast import Forecast, make_forecast
+from swjm_core.display.forecast import SAME_HISTORY, Forecast, make_forecast
 from swjm_core.display.horizons import horizons_ahead, usual_horizon
 from swjm_core.display.model_card import ASSOCIATIONS
 from swjm_core.display.wording import ratio_text
@@ -94,7 +94,8 @@ def _details(forecast: Forecast) -> None:
         st.html(forecast_html.horizon_table(forecast))
     if forecast.baseline.entries:
         _contributions(forecast)
-    patient_model.about(forecast.estimate, forecast.caveats[1:])
+    unsaid = [caveat for caveat in forecast.caveats if caveat not in (ASSOCIATIONS, SAME_HISTORY)]
+    patient_model.about(forecast.estimate, forecast.horizon, unsaid)
 
 
 def _contributions(forecast: Forecast) -> None:

@@ -34,7 +34,8 @@ def shows_cohort(forecast: Forecast) -> bool:
 
 def risk_chart(forecast: Forecast, outcome: str) -> Spec:
     """A line for each outlook, marked at the horizon with its interval. Both outcomes' charts share their axes."""
-    lines, marks = [], []
+    lines: list[Spec] = []
+    marks: list[Spec] = []
     for outlook, own in zip(forecast.outlooks, _colours(outcome), strict=False):
         lines.append(_line(outlook.name, forecast.times, outlook.curves[outcome]))
         if (figure := forecast.figure(f"{outcome}_risk", outlook)).known:

@@ -115,11 +115,11 @@ class Forecast:
     def comparison_note(self) -> str:
         """How to read the scenarios' differences."""
         parts = ["Differences are from the baseline."]
-        if self.estimate.kind not in WITHOUT_INTERVALS:
+        if self.estimate.draws() is not None:
             parts.append("The small figures are 95% intervals.")
         if len(self.outcomes) > 1:
             parts.append("Fewer deaths can mean more readmissions, because survivors can be readmitted.")
-        if self.history and self.estimate.frailty_variance:
+        if self.scenarios and self.history and self.estimate.frailty_variance:
             parts.append(SAME_HISTORY)
         return " ".join(parts)
 
@@ -151,14 +151,14 @@ class Forecast:
 
     @property
     def caveats(self) -> list[str]:
-        """What holds for every forecast from this model."""
+        """What holds whatever the patient's values."""
         intervals = (
-            f"A {WITHOUT_INTERVALS[self.estimate.kind]} estimate has no intervals."
-            if self.estimate.kind in WITHOUT_INTERVALS
+            "There are no intervals, because this estimate is penalised or borrows from another model."
+            if self.estimate.draws() is None
             else "The 95% intervals allow for the uncertainty of the effects and of the baseline risk, but not for "
             "the choice of variables or for differences between hospitals."
         )
-        return [*CAVEATS, intervals]
+        return [*CAVEATS, intervals, *([SAME_HISTORY] if SAME_HISTORY in self.comparison_note else [])]
 
 
 def recorded_outcomes(estimate: Estimate) -> list[str]:

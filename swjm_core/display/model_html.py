@@ -18,13 +18,13 @@ STEADY = 0.6  # the share of subsamples that must select a variable
 AUC = "AUC: how often a patient with the outcome was given a higher risk than one without. 0.5 is chance, 1 is perfect."
 
 
-def scorecard_table(estimate: Estimate) -> str:
-    """Validation and stability, as far as they were run. Empty if neither was."""
+def scorecard_table(estimate: Estimate, horizon: float) -> str:
+    """Validation at that horizon, or else at the times it had, and stability. Empty if neither was run."""
     card, unit = estimate.scorecard, estimate.time_unit
     names = horizons(estimate.follow_up, unit)
     rows = [
         [f"{m.outcome.capitalize()}, {escape(names.get(m.time) or duration_text(m.time, unit))}", *_cells(m)]
-        for m in card.metrics
+        for m in [m for m in card.metrics if m.time == horizon] or card.metrics
     ]
     metrics = (
         table(["Outcome", "Tells patients apart (AUC)", "Predicted", "Happened"], rows) + fine(AUC) if rows else ""

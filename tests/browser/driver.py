@@ -1,5 +1,6 @@
 """Drives the dashboard as a visitor does. `page` is Playwright's, for anything else."""
 
+import re
 from urllib.parse import urlsplit
 
 PATIENCE = 180_000  # milliseconds: the first fit after an install waits for the compiler
@@ -45,8 +46,8 @@ class Dashboard:
         return self
 
     def go(self, title):
-        """Follow a link in the sidebar."""
-        self.page.get_by_test_id("stSidebarNavLink").filter(has_text=title).click()
+        """Follow a link in the sidebar. Letter case counts."""
+        self.page.get_by_test_id("stSidebarNavLink").filter(has_text=re.compile(re.escape(title))).click()
         return self.settle()
 
     def press(self, label):

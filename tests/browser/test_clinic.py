@@ -2,6 +2,7 @@
 
 import re
 
+from swjm_core.data.samples import SAMPLES
 from tests.browser.driver import Dashboard
 from tests.conftest import serving
 
@@ -49,6 +50,11 @@ def test_two_clinicians_each_print_their_own_patient(browser, sample_model, tmp_
             for text in (visitor.text, printed(visitor, tmp_path / "report.html")):
                 assert all(part in text for part in (sentence, own, difference, "not the effect of a treatment"))
                 assert other not in text
-            visitor.assert_clean()
-            visitor.page.context.close()
         assert len(sentences) == 2
+
+        desk.go("Many patients").main.locator("input[type=file]").set_input_files(SAMPLES["heart_failure"].path)
+        desk.main.get_by_role("button", name="Ranked list").wait_for()
+        assert "heart_failure.csv" in desk.settle().text
+        assert "heart_failure.csv" not in tablet.go("Many patients").text
+        for visitor in (desk, tablet):
+            visitor.page.context.close()

@@ -100,3 +100,9 @@ def test_saving_never_overwrites_the_cohort(tmp_path, capsys):
     assert main(["fit", str(cohort), "--save", str(cohort)]) == 2
     assert "would destroy" in capsys.readouterr().err
     assert cohort.read_bytes() == content
+
+
+def test_the_dashboard_does_not_start_on_a_damaged_model(sample_model, tmp_path, capsys):
+    (model := tmp_path / "model.json").write_bytes(sample_model.read_bytes()[:1000])
+    assert main(["--no-browser", "--model", str(model)]) == 2
+    assert "damaged or cut short" in capsys.readouterr().err
