@@ -21,7 +21,7 @@ SOURCES = {"held out": "This cohort, held out", "outside": "An outside cohort"}
 def work(cohort: sw.Cohort, model: sw.Fit | sw.Estimate, monitor: sw.Monitor, **options: Any) -> Found:
     result = sw.validate(cohort, model, monitor=monitor, **options)
     headlines = {kind: result.headlines(kind) for kind in result.estimates}
-    checks = result.fit and (sw.constant_effects(result.fit, monitor), sw.residual_groups(result.fit))
+    checks = result.checks(monitor)
     return Found((cohort, model), result, headlines, checks, {})
 
 
@@ -41,7 +41,8 @@ def show(source: str, cohort: sw.Cohort, model: sw.Fit | sw.Estimate) -> None:
         pressed = st.button(label, type="secondary" if found else "primary", icon=":material/play_arrow:")
         with st.popover("Options", icon=":material/tune:"):
             longest = float(cohort.stop.max())
-            unit = f", in {model_unit}" if (model_unit := getattr(model, "estimate", model).time_unit) else ""
+            estimate = model.estimate if isinstance(model, sw.Fit) else model
+            unit = f", in {estimate.time_unit}" if estimate.time_unit else ""
             extra = st.number_input(f"Give the verdict at this time{unit}", 0.0, None, None, longest / 100, "%g")
             if source == "held out":
                 options["outer_folds"] = st.slider("Folds of held-out patients", 2, 10, 5)

@@ -14,7 +14,8 @@ from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.charts import validation as charts
 from swjm_core.charts.theme import Chart
-from swjm_core.display import model_checks, verdict
+from swjm_core.display import model_checks
+from swjm_core.evaluation import verdict
 from swjm_core.models.catalog import OUTCOMES
 
 BADGES = {verdict.GOOD: "green", verdict.LIMITED: "orange", verdict.POOR: "red", verdict.UNKNOWN: "gray"}
@@ -89,7 +90,11 @@ def _pair(draw: Callable[[str], Chart | str], description: str) -> None:
 
 
 def _subgroups(view: View, by: str) -> None:
-    widgets.section("By subgroup", f"Events {view.within}. Choose one under Show to see every chart for it alone.")
+    widgets.section(
+        "By subgroup",
+        f"Events {view.within}. Choose one under Show to see every chart for it alone. Expect a lower AUC "
+        "within the levels of a strong risk factor, because those patients are more alike.",
+    )
     rows = view.result.by_subgroup(by, view.time, view.kind)
     if rows["auc"].notna().any():
         widgets.chart(charts.subgroup_chart(rows), "AUC in each subgroup")

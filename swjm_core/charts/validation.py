@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, time_title
-from swjm_core.display.verdict import KIND_TITLES, OUTCOME_TITLES, SAMPLE_TITLES
+from swjm_core.evaluation.verdict import KIND_TITLES, OUTCOME_TITLES, SAMPLE_TITLES
 
 HEIGHT = 260
 NO_COVARIATES = "No covariates"
@@ -129,7 +129,9 @@ def decision_chart(curve: pd.DataFrame, outcome: str) -> Chart:
 def subgroup_chart(rows: pd.DataFrame) -> Chart:
     """The AUC in `Validation.by_subgroup` at one time."""
     base = alt.Chart(rows[["group", "outcome", "auc", "auc_low", "auc_high"]].dropna()).encode(
-        x=alt.X("auc:Q", title="AUC, with 95% interval").scale(domain=[np.nanmin([0.45, *rows["auc_low"]]), 1]),
+        x=alt.X("auc:Q", title="AUC, with 95% interval")
+        .scale(domain=[np.nanmin([0.45, *rows["auc_low"]]), 1])
+        .axis(tickCount=6),
         y=alt.Y("group:N", title=None, sort=None).axis(labelLimit=240, labelOverlap=False),
         yOffset=alt.YOffset("outcome:N", sort="descending"),
         color=outcome_colour(),

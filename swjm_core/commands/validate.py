@@ -17,8 +17,8 @@ from swjm_core.commands.model_options import add_model_options, settings_from_op
 from swjm_core.commands.output import require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.model_checks import effects_text, residuals_text
-from swjm_core.display.verdict import readable_subgroups
 from swjm_core.errors import InputError, require_choice
+from swjm_core.evaluation.verdict import readable_subgroups
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
 
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         require_output(args.save, args.file, args.patients, args.settings)
     with terminal_monitor() as monitor:
         result = _nested(args, monitor) if args.model in (None, *MODELS) else _outside(args, monitor)
-        checks = result.fit and (sw.constant_effects(result.fit, monitor), sw.residual_groups(result.fit))
+        checks = result.checks(monitor)
     if args.save:
         if not result.headlines():
             raise InputError("These are the patients to whom the model was fitted, so there is no validation to save.")

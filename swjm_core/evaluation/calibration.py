@@ -41,7 +41,7 @@ def count_table(cohort: Cohort, expected: Floats, times: Floats, patients: Flags
         row = {"time": time, "patients": patients.sum(), "predicted": predicted}
         if is_followed(alive, status := alive.at(time)):
             mass = alive.mass[step] * (step < status.steps)
-            weights = alive.through_weights(np.bincount(step, mass, len(alive.times)), 0.0, status.steps)
+            weights = alive.through_weights(np.bincount(step, mass, len(alive.times)).astype(float), 0.0, status.steps)
             error = float(np.linalg.norm(np.bincount(who, mass, alive.n) + weights))
             row |= with_interval("observed", float(mass.sum()), error, highest=np.inf)
         rows.append(row)

@@ -78,7 +78,7 @@ class Outcome:
     def standard_error(self, status: Status, shares: Floats) -> float:
         """Of a statistic whose derivative by the log of each patient's weight is `shares`, (patients,)."""
         ended = self.event_step < status.steps
-        by_step = np.bincount(self.event_step[ended], shares[ended], len(self.times))
+        by_step = np.bincount(self.event_step[ended], shares[ended], len(self.times)).astype(float)
         beyond = shares[status.followed].sum()
         influence = shares - status.followed * beyond / max(status.followed.sum(), 1)
         return float(np.linalg.norm(influence + self.through_weights(by_step, beyond, status.steps)))
@@ -89,4 +89,4 @@ class Outcome:
         per_event = later / np.maximum(self.at_risk - self.ending, 1)
         exposure = np.append(0.0, np.cumsum((per_event * self.ending - by_step) / self.at_risk))
         by_row = exposure[self.leaves] - exposure[self.enters] - self.ends * per_event[self.leaves - 1]
-        return np.bincount(self.rows.patient, by_row, self.n)
+        return np.bincount(self.rows.patient, by_row, self.n).astype(float)

@@ -14,7 +14,7 @@ from swjm_core.errors import InputError, require_number
 from swjm_core.evaluation import metrics
 from swjm_core.evaluation.forecasts import Forecasts, aligned, forecast
 from swjm_core.evaluation.resampling import map_resamples
-from swjm_core.evaluation.validation import APPARENT, HELD_OUT, MOST_CARRIED, OUTSIDE, Asked, Validation
+from swjm_core.evaluation.validation import APPARENT, HELD_OUT, OUTSIDE, Asked, Validation
 from swjm_core.fitting import cv_stagewise
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate, Times, checked_times
@@ -23,6 +23,7 @@ from swjm_core.selection.settings import Settings
 
 MIN_PATIENTS = 30
 MAX_TIMES = 200
+MOST_SHARED = 0.1  # of events, that two cohorts might have in common by chance
 
 
 def validate(
@@ -61,7 +62,7 @@ def validate(
     else:
         result = _outside(model, cohort, asked)
     monitor.update(1, "Scoring the predictions")
-    return replace(result, notes=(*result.notes, *_caveats(result)))
+    return replace(result, remarks=(*result.remarks, *_caveats(result)))
 
 
 def _nested(fit: Fit, asked: Asked, folds: Ints, scheduler: str | None, monitor: Monitor) -> Validation:
@@ -104,7 +105,8 @@ def _held_out(
 
 def _outside(model: Fit | Estimate, cohort: Cohort, asked: Asked) -> Validation:
     estimates, forecasts = _estimates(model), {}
-    default, notes = next(iter(estimates.values())), {}
+    default = next(iter(estimates.values()))
+    notes: dict[str, None] = {}  # in order, without repeats
     sample = APPARENT if _is_own(default, cohort) else OUTSIDE
     for kind, estimate in estimates.items():
         try:
@@ -119,6 +121,9 @@ def _outside(model: Fit | Estimate, cohort: Cohort, asked: Asked) -> Validation:
         notes |= dict.fromkeys(own)
     size = counted(cohort.n_patients, "patient")
     where = f"an outside cohort of {size}" if sample == OUTSIDE else f"the {size} to whom it was fitted"
+    if isinstance(model, Fit) and (shared := _shared_events(model.cohort, cohort)) > MOST_SHARED:
+        where = f"a cohort of {size} that overlaps the model's own, which flatters the model"
+        notes[f"{shared:.0%} of the events have the same patient id and time in the model's own cohort."] = None
     estimates, everyone = {kind: estimates[kind] for kind, _ in forecasts}, np.ones(cohort.n_patients, dtype=bool)
     return Validation(timed, None, estimates, forecasts, grid, at, asked, None, where, (*notes,), everyone)
 
@@ -135,8 +140,16 @@ def _times(estimate: Estimate, cohort: Cohort, asked: Asked) -> tuple[Floats, Fl
 def _is_own(estimate: Estimate, cohort: Cohort) -> bool:
     """Whether the cohort has the very counts and follow-up of the one that the model was fitted to."""
     known, exits = estimate.description, cohort.stop[cohort.last_rows]
-    own = cohort.n_patients, cohort.n_readmissions, cohort.n_deaths, np.median(exits), exits.max()
+    own = np.array([cohort.n_patients, cohort.n_readmissions, cohort.n_deaths, np.median(exits), exits.max()])
     return bool(np.allclose(own, (*known[:4], known.longest_follow_up), rtol=1e-9, atol=0))
+
+
+def _shared_events(own: Cohort, other: Cohort) -> float:
+    def events(cohort: Cohort) -> set[tuple[str, float]]:
+        rows = cohort.readmission | cohort.death
+        return set(zip(cohort.ids[cohort.patient[rows]].astype(str), cohort.stop[rows], strict=True))
+
+    return len(events(own) & (theirs := events(other))) / max(len(theirs), 1)
 
 
 def _caveats(result: Validation) -> list[str]:
@@ -148,11 +161,5 @@ def _caveats(result: Validation) -> list[str]:
         notes.append(
             f"Follow-up starts late or has a gap for {counted(len(np.unique(cohort.patient[unobserved])), 'patient')}. "
             "They count only while under observation, and their first readmission is the first one recorded."
-        )
-    carried = result.forecasts[result.kind, result.sample].carried[:2].sum(axis=1)
-    if most := carried[carried <= MOST_CARRIED * cohort.n_patients].max(initial=0):
-        notes.append(
-            f"At late times, the predictions of up to {counted(most, 'patient')} run past the model's follow-up. They "
-            "keep their last supported risk, which may be too low: leaving them out would bias the scores."
         )
     return notes

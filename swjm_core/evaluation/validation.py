@@ -10,15 +10,18 @@ import pandas as pd
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.cohort import Cohort
 from swjm_core.data.describe import patient_groups
+from swjm_core.data.notes import counted
 from swjm_core.display.horizons import horizons, usual_horizon
-from swjm_core.display.verdict import Verdict, metrics_text, verdict
 from swjm_core.errors import InputError, require_choice
 from swjm_core.evaluation.calibration import calibration_table, count_table, decision_table, risk_groups
 from swjm_core.evaluation.censoring import Outcome
 from swjm_core.evaluation.concordance import concordance
 from swjm_core.evaluation.forecasts import MEASURES, Forecasts
 from swjm_core.evaluation.metrics import SCORES, score_risks
+from swjm_core.evaluation.model_checks import constant_effects, residual_groups
+from swjm_core.evaluation.verdict import SLIGHT_SKILL, Verdict, metrics_text, verdict
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
 from swjm_core.prediction.scorecard import Metric
@@ -52,7 +55,7 @@ class Validation:
     asked: Asked
     folds: Ints | None
     validated_on: str
-    notes: tuple[str, ...]
+    remarks: tuple[str, ...]  # those `notes` that hold for any subgroup
     patients: Flags  # those who are scored: all, or a subgroup
 
     @property
@@ -66,6 +69,22 @@ class Validation:
     @property
     def time_unit(self) -> str | None:
         return self.estimates[self.kind].time_unit or self.cohort.time_unit
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        rows = self.rows().dropna(subset="brier")
+        if not rows["carried"].any():
+            return self.remarks
+        return (
+            *self.remarks,
+            f"At late times, the predictions of up to {counted(rows['carried'].max(), 'patient')} run past the model's "
+            "follow-up. They keep their last supported risk, which may be too low: leaving them out would bias the "
+            "scores.",
+        )
+
+    def checks(self, monitor: Monitor | None = None) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+        """`constant_effects` and `residual_groups` of the fit. None for an outside cohort."""
+        return None if self.fit is None else (constant_effects(self.fit, monitor), residual_groups(self.fit))
 
     @property
     def scored_on(self) -> str:
@@ -141,7 +160,8 @@ class Validation:
     @property
     def recommended(self) -> str:
         """The default estimate, unless the penalised one predicts better."""
-        return "penalized" if self.skill.get("penalized", np.nan) - self.skill[self.kind] > CLEAR_GAIN else self.kind
+        rival = self.skill.get("penalized", np.nan)
+        return "penalized" if rival >= SLIGHT_SKILL and rival > self.skill[self.kind] + CLEAR_GAIN else self.kind
 
     def verdict(self, kind: str | None = None, time: float | None = None) -> Verdict:
         return verdict(self, kind or self.kind, self.horizon if time is None else time)
@@ -213,7 +233,8 @@ class Validation:
         if not len(column := np.flatnonzero(self.grid == time)):
             raise InputError(f"Time {time} was not validated. Pass it to validate in `times`.")
         which = MEASURES.index(require_choice("outcome", measure, MEASURES))
-        values, carried = (part[which, :, column[0]] for part in self.forecasts[self._key(kind, sample)])
+        own, place = self.forecasts[self._key(kind, sample)], (which, slice(None), column[0])
+        values, carried = own.values[place], own.carried[place]
         unknown = carried[self.patients].mean() > MOST_CARRIED or (measure == "count" and self.cohort.first_event_only)
         return np.full_like(values, np.nan) if unknown else values
 

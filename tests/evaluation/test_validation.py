@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import swjm_core as sw
-from swjm_core.display.verdict import GOOD, POOR
 from swjm_core.evaluation.forecasts import forecast
 from swjm_core.evaluation.metrics import score_risks
+from swjm_core.evaluation.verdict import GOOD, POOR
 
 
 def simulated(n=250, seed=1, **design):
@@ -101,6 +101,7 @@ def test_a_models_own_patients_validate_nothing(fit):
     own = sw.validate(fit.cohort, fit.estimate, times=[1])
     assert set(own.metrics["sample"]) == {"apparent"}
     assert not own.scored().scorecard.validated_on
+    assert "overlaps" in sw.validate(fit.cohort.subset(np.arange(250) < 100), fit, times=[1]).validated_on
 
 
 def test_a_level_that_one_fold_never_sees_and_first_events_only():

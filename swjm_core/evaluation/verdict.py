@@ -20,6 +20,7 @@ SAMPLE_TITLES = {"held out": "Held out", "outside": "Outside cohort", "apparent"
 GOOD, LIMITED, POOR, UNKNOWN = "Holds up", "Use with caution", "Do not rely on it", "Cannot be judged"
 RANKINGS = ((0.8, "well"), (0.7, "fairly well"), (0.6, "modestly"), (0.0, "poorly"))
 FEW_CASES = 50
+SLIGHT_SKILL = 0.01
 
 
 class Finding(NamedTuple):
@@ -95,11 +96,11 @@ def _advice(result: Validation) -> str:
         return "These are the patients to whom the model was fitted, so the figures flatter it and validate nothing."
     if len(result.estimates) < 2 or result.skill.isna().any():
         return ""
+    if result.skill.max() < SLIGHT_SKILL:
+        return "Neither the confirmed nor the penalised estimate predicted noticeably better than the average risk."
     gains = f"{result.skill['penalized']:.1%} against {result.skill[result.kind]:.1%} of the error removed, on average"
     if result.recommended == result.kind:
-        return f"The penalised estimate predicted no better than the confirmed one ({gains})."
-    if result.skill["penalized"] <= 0:
-        return "Neither the confirmed nor the penalised estimate predicted better than the average risk."
+        return f"The penalised estimate has no real advantage over the confirmed one ({gains})."
     return f"For predictions, use the penalised estimate: it did better than the confirmed one ({gains})."
 
 
