@@ -23,7 +23,7 @@ def show_weights(result: Borrowing) -> None:
     widgets.section(
         "How much was borrowed",
         "At 0% only your patients count, and at 100% only the outside model. The curve is the error on held-out "
-        "patients, with its standard error: lower is better. The ring is the choice, which leans toward borrowing less.",
+        "patients, with its standard error: lower is better. The ringed choice leans toward borrowing less.",
     )
     for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
         with column:
