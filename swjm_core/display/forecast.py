@@ -34,8 +34,7 @@ TITLES = dict(zip(MEASURES, ("Readmitted", "Die", "Alive, not readmitted", "Read
 OVERLAP = "A patient who is readmitted and later dies counts in both groups."
 
 SAME_HISTORY = (
-    "A scenario is a patient who had those values from the start, and the same history. The same readmissions "
-    "despite better values point to a frailer patient, which can offset the difference or reverse it."
+    "A scenario's values apply from now on. The history is taken to have happened under the baseline's values."
 )
 
 
@@ -191,8 +190,9 @@ def make_forecast(
     frame = pd.DataFrame(
         {name: _column(estimate.encoding[name], rows) for name in estimate.variables}, range(len(rows))
     )
-    risks = estimate.predict(frame, times, history)
-    table = estimate.intervals(frame, list(horizons), history).to_numpy(copy=True)
+    lived = history._replace(values=frame.iloc[0].to_dict()) if history and scenarios else history
+    risks = estimate.predict(frame, times, lived)
+    table = estimate.intervals(frame, list(horizons), lived).to_numpy(copy=True)
     table = table.reshape(len(MEASURES), len(rows), len(horizons), -1)
     table[[measure not in available_measures(estimate) for measure in MEASURES]] = np.nan
     ranks = np.full((len(rows), 2), math.nan) if history else estimate.percentiles(frame, horizon).to_numpy()

@@ -139,7 +139,9 @@ class Estimate:
         estimates = self._curves(ratios, at, history)
         low = high = margin = np.full_like(estimates, np.nan)
         if (draws := self.draws()) is not None:
-            drawn = np.exp(np.clip(centred @ draws.coefficients.transpose(1, 2, 0), -200, 200))
+            rows = [centred, *(np.broadcast_to(past, centred.shape) for past in self._past(history))]
+            drawn = np.concatenate([values @ draws.coefficients.transpose(1, 2, 0) for values in rows])
+            drawn = np.exp(np.clip(drawn, -200, 200))
             resampled = resampled_measures(draws, self.baselines, drawn, MODELS[self.model].accelerates, at, history)
             # The rule of three: no event among n patients leaves a cumulative hazard of up to 3 / n.
             a, b = 3 / self.description.n_patients * ratios[:, :, None] * (at > 0)
@@ -192,12 +194,18 @@ class Estimate:
     def _curves(self, ratios: Floats, times: Floats, history: History | None) -> Floats:
         if history:
             self._check_history(history)
+        for past in self._past(history):
+            ratios = np.concatenate([ratios, np.broadcast_to(self._contributions(past)[1], ratios.shape)])
         accelerates = MODELS[self.model].accelerates
         curves = risk_curves(self.baselines, ratios, self.frailty_variance, accelerates, times, history)
         curves[:, :, times > self.follow_up * (1 + 1e-12)] = np.nan
         if self.first_event_only:
             curves[3] = np.nan
         return curves
+
+    def _past(self, history: History | None) -> list[Floats]:
+        """The centred values during the history, (1, terms), if it has its own."""
+        return [self._centred(as_frame([history.values]))] if history and history.values else []
 
     def _check_history(self, history: History) -> None:
         if MODELS[self.model].accelerates:

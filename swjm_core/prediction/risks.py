@@ -1,7 +1,7 @@
 """From a patient's two ratios and the baselines to risks over time."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class History(NamedTuple):
 
     alive_at: float
     readmissions: int = 0
+    values: Mapping[str, Any] | None = None  # the covariates until then, where they differ from those forecast with
 
 
 class Hazard(NamedTuple):
@@ -61,7 +62,7 @@ def survival(hazard: Floats, variance: Floats) -> Floats:
 def risk_curves(
     baselines: Baselines, ratios: Floats, variance: float, accelerates: bool, times: Floats, history: History | None
 ) -> Floats:
-    """(measures, patients, times), NaN past follow-up. `ratios` is (2, patients)."""
+    """(measures, patients, times), NaN past follow-up. `ratios` is as in `pairs`."""
     out = np.empty((len(MEASURES), ratios.shape[1], len(times)))
     batch = BATCH_CELLS // max(KNOTS, len(times)) + 1
     for low in range(0, ratios.shape[1], batch):
@@ -85,16 +86,17 @@ def pairs(
 ) -> tuple[Pair, Pair]:
     """The hazards of all events, and those of the next event alone.
 
+    `ratios` is (2, patients), or (4, patients) with those that held during the history last.
     After a history, the frailty is gamma again, with a mean and a variance that the past has moved. Until the first
     readmission the next event has baselines of its own.
     """
-    since, count = history or History(0.0)
+    since, count, _ = history or History(0.0)
     levels, speeds = ((ONE, ONE), ratios[:, :, None]) if accelerates else (ratios[:, :, None], (ONE, ONE))
 
     def pair(curves: tuple[int, int]) -> Pair:
         start, mean = since * ONE, ONE
         if history:
-            past = [levels[k % 2] * baselines[k].at(start) * perturbation(k, 0 * ONE, start) for k in curves]
+            past = [levels[k % 2 - 2] * baselines[k].at(start) * perturbation(k, 0 * ONE, start) for k in curves]
             mean = (1 + variance * count) / (1 + variance * (past[0] + past[1]))
         readmission, death = (
             Hazard(

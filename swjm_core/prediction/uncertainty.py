@@ -28,7 +28,7 @@ def curve_times(curve: Curve) -> Floats:
 def resampled_measures(
     draws: Draws, baselines: Baselines, ratios: Floats, accelerates: bool, times: Floats, history: History | None
 ) -> Floats:
-    """(measures, patients, times, draws), from `ratios` of shape (2, patients, draws).
+    """(measures, patients, times, draws), from `ratios` of shape (2 or 4, patients, draws).
 
     At each horizon a resampled baseline is the fitted one, scaled to reach the resample's value there.
     """
@@ -65,8 +65,10 @@ def limits(estimates: Floats, resampled: Floats, unseen: Floats) -> tuple[Floats
 
     Before an outcome's first event the estimate is 0, and the upper limit is `unseen`, on that same scale.
     """
-    spread = np.exp(Z_95 * np.log(np.clip(_to_hazards(resampled), 1e-300, 1e300)).std(axis=-1, ddof=1).clip(max=50))
-    hazards = _to_hazards(estimates)
+    hazards, drawn = _to_hazards(estimates), _to_hazards(resampled)
+    # A resample's slower clock can fall short of the first event. That is a low hazard, not a hazard of 0.
+    drawn = np.where(drawn > 0, drawn, hazards[..., None] / 5)
+    spread = np.exp(Z_95 * np.log(np.clip(drawn, 1e-300, 1e300)).std(axis=-1, ddof=1).clip(max=50))
     ends = _from_hazards(hazards / spread), _from_hazards(np.where(hazards == 0, unseen, hazards * spread))
     return np.minimum(*ends), np.maximum(*ends)
 

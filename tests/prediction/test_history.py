@@ -30,6 +30,15 @@ def test_no_readmission_so_far_conditions_the_plain_forecast(estimate):
     assert_allclose(estimate.predict(PATIENT, [180, 270], sw.History(0)).table(), plain_risks.table())
 
 
+def test_a_change_after_the_history_keeps_the_frailty_that_the_old_values_implied(estimate):
+    history, older = sw.History(180, 3, PATIENT), PATIENT | {"age": 80}
+    table = estimate.intervals([PATIENT, older], 90, history).loc["death_risk"]
+    hazards = (1 - table["estimate"]) ** (-1 / (1 / estimate.frailty_variance + 3)) - 1
+    assert hazards.iloc[1] / hazards.iloc[0] == pytest.approx(np.exp(10 * estimate.beta["age"]))
+    assert table["difference_low"].iloc[1] > 0
+    assert_allclose(table[:1], estimate.intervals(PATIENT, 90, sw.History(180, 3)).loc["death_risk"])
+
+
 def test_a_history_does_not_reach_past_follow_up(estimate):
     result = estimate.predict(PATIENT, [0, 20], sw.History(estimate.follow_up - 10, 1))
     assert_allclose(result.death_risk, [[0, np.nan]])

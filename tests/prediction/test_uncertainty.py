@@ -62,6 +62,12 @@ def test_intervals_mostly_cover_the_true_risk(model):
     assert np.mean([coverage(model, seed) for seed in range(3)]) > 0.8
 
 
+def test_a_slow_clock_near_the_first_event_keeps_an_informative_interval():
+    cohort = sw.load_sample("heart_failure")
+    table = sw.cv_stagewise(cohort, "jscm").confirmed.intervals(cohort.baseline[:100], 30).loc["death_risk"]
+    assert table.query("estimate < 0.01")["high"].max() < 0.1
+
+
 def test_percentiles_rank_a_patient_within_the_cohort(cohort, estimate):
     ranks = estimate.predict(cohort.baseline, 1).death_risk.iloc[:, 0].rank(pct=True) * 100
     assert_allclose(estimate.percentiles(cohort.baseline, 1)["death"], ranks, atol=1)
