@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -34,6 +34,8 @@ def show_weights(result: Borrowing) -> None:
                     curve["loss"], eta, "Held-out loss above the best", OUTCOME_COLOURS[outcome], curve["se"]
                 )
                 widgets.chart(chart, f"Held-out loss for {outcome}")
+            elif result.outside[outcome].isna().all():
+                st.caption(f"The outside model says nothing about {outcome}.")
     widgets.notes(result.notes)
 
 
@@ -79,7 +81,7 @@ with st.expander("Options"):
         width=280,
     )
     st.caption("This always fits the joint frailty model. Frailty, folds and seed come from the Model page.")
-options = {"covariates": chosen or None, "eta": weight and weight / (100 - weight)}
+options: dict[str, Any] = {"covariates": chosen or None, "eta": weight and weight / (100 - weight)}
 options |= {"frailty": settings.frailty, "folds": settings.folds, "seed": settings.seed}
 work = None if outside is None else lambda monitor: sw.borrow(cohort, outside, monitor=monitor, **options)
 if result := jobs.on_request("borrow", "Fit with borrowing", (version, options), work):

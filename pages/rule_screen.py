@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -93,7 +93,13 @@ with st.expander("Options"):
             "repeat": f"Also count selections over {SUBSAMPLES} subsamples (slower)",
         }.items()
     )
-options = {"trees": trees, "guided": guided, "tune": tune, "subsamples": SUBSAMPLES * repeat, "seed": settings.seed}
+options: dict[str, Any] = {
+    "trees": trees,
+    "guided": guided,
+    "tune": tune,
+    "subsamples": SUBSAMPLES * repeat,
+    "seed": settings.seed,
+}
 
 
 def work(monitor: sw.Monitor) -> Screen:

@@ -1,5 +1,7 @@
 """A held-out criterion over one setting, with the chosen value ringed."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
@@ -9,7 +11,7 @@ from swjm_core.charts.theme import INK, Chart, finish
 def tuning_chart(table: pd.DataFrame, setting: str, setting_format: str, measure: str, colour: str) -> Chart:
     """The table's columns are x, y, se and chosen."""
     rows = table.dropna().assign(low=table["y"] - table["se"], high=table["y"] + table["se"])
-    height = {"title": measure, "scale": alt.Scale(zero=False)}
+    height: dict[str, Any] = {"title": measure, "scale": alt.Scale(zero=False)}
     base = alt.Chart(rows).encode(
         x=alt.X("x:Q", title=setting).axis(format=setting_format, tickCount=5),
         tooltip=[

@@ -66,7 +66,7 @@ def held_out_slopes(problem: Problem, training: Floats, etas: Floats, lends: Fla
     for eta, found in zip(etas, out, strict=True):
         system.shares = lends * eta / (1 + eta)
         x, converged = find_root(system, start, iter(()))
-        if converged and np.abs(x[: system.size]).max() < RUNAWAY:
+        if converged and np.abs(x[: system.size]).max(initial=0) < RUNAWAY:
             start = x
             found[:, problem.mask] = np.array([x, (whole.value(x) - part.value(x)) * design.n])[:, : system.size]
         else:

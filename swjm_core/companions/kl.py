@@ -129,7 +129,8 @@ class Fits(NamedTuple):
 
 def fit_etas(likelihood: Likelihood, external: Floats, etas: Floats, monitor: Monitor) -> Fits:
     """Solve for rising etas, each from the last finite solution."""
-    pull, start = likelihood.at(external * likelihood.scale).score, np.zeros(len(external))
+    pull = likelihood.at(external * likelihood.scale).score
+    start: Floats = np.zeros(len(external))
     usual, rows = _variances(likelihood.at(start).information), []
     for eta in etas:
         b, point, settled = _newton(likelihood, start, eta / (1 + eta) * pull, monitor)
@@ -215,7 +216,7 @@ def _convergence_notes(fits: Fits, etas: Floats, terms: list[str]) -> list[str]:
     if fits.converged.all():
         return []
     where = ", ".join(f"{eta:.3g}" for eta in etas[~fits.converged])
-    if names := [term for term, flag in zip(terms, fits.separating.any(axis=0), strict=True) if flag]:
+    if names := [terms[k] for k in np.unique(np.nonzero(fits.separating)[1])]:
         return [
             f"Separation at eta {where}: the events are told apart perfectly by {', '.join(names)}, so there is no "
             "finite estimate. Borrow more, merge rare levels, or leave the covariate out."

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -104,6 +104,8 @@ def read_sets(frame: Source, case: str, matched_set: str, covariates: Sequence[s
         raise InputError(f"Column '{cases.name}' must be 1 (or yes) for a case and 0 (or no) for a control. Recode it.")
     is_case = table.outcome(cases.name, "a case")
     table.check()
+    if len(names) == len(member):
+        raise InputError(f"Every row has its own value of '{labels.name}'. Choose the column that names the sets.")
     counts = np.bincount(member, is_case).astype(int)
     if len(wrong := np.flatnonzero(counts != 1)):
         raise InputError(
@@ -111,8 +113,7 @@ def read_sets(frame: Source, case: str, matched_set: str, covariates: Sequence[s
             f"each set needs exactly one. Correct or remove {counted(len(wrong), 'such set')}."
         )
     terms = table.terms(covariates, [cases.name, labels.name])
-    if alone := int((np.bincount(member) == 1).sum()):
-        table.notes.append(f"No control, and so no information, in {counted(alone, 'set')}.")
+    table.note(np.bincount(member)[member] == 1, "A case without a control adds no information ({rows}).")
     return Sets(terms.x, terms.encoding, is_case, names.argsort().argsort()[member], table.ids, tuple(table.notes))
 
 
@@ -138,8 +139,8 @@ def cross_validate_sets(
         where = ", ".join(f"{eta:.3g}" for eta in grid[unsettled])
         notes += (f"At eta {where}, some folds had no finite fit (separation), so the criteria there are rough.",)
     criteria = pd.DataFrame([_criteria(row, sets, folds) for row in scores], path.coef.index)
-    extra = {"criteria": criteria, "criterion": criterion, "folds": pd.Series(folds + 1, sets.index, name="fold")}
-    return MatchedBorrowing(**vars(path) | extra | {"notes": notes, "n_sets": len(sizes)})
+    numbers, shared = pd.Series(folds + 1, sets.index, name="fold"), vars(replace(path, notes=notes))
+    return MatchedBorrowing(**shared, criteria=criteria, criterion=criterion, folds=numbers, n_sets=len(sizes))
 
 
 def assign_folds(sizes: Ints, n_folds: int) -> Ints:

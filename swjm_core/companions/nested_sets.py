@@ -86,7 +86,7 @@ def _draw(
     for at in cases:
         monitor.check()
         tied = at and event[rows[at - 1]] and stop[at - 1] == stop[at] and group[at - 1] == group[at]
-        first, end = int(np.searchsorted(group, group[at])), end if tied else at
+        first, end = int(np.searchsorted(group, group[at])), end if tied else int(at)
         for tries in (20 * controls, end - first):
             drawn = first + rng.choice(end - first, min(tries, end - first), replace=False)
             if len(drawn := drawn[start[drawn] < stop[at]][:controls]) == controls:

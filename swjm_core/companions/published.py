@@ -61,11 +61,13 @@ def read_outside(source: OutsideSource, **options: Any) -> Estimate | Published:
 
 
 def _published(records: PlainTable) -> Published:
-    table, found = records.table, {}
+    table = records.table
+    found: dict[str, str] = {}
     for role, spellings in HEADINGS.items():
         if len(names := [name for name in table.columns if words(name.split(" (column ")[0]) in spellings]) > 1:
             raise InputError(f"The columns {listed(names)} could each give the {role}. Keep one of them.")
-        found |= dict.fromkeys([role] * len(names), *names)
+        if names:
+            found[role] = names[0]
     if "term" not in found or not found.keys() & {RATIO, *OUTCOMES}:
         raise InputError(
             "A table of published ratios needs a column 'term', and 'readmission', 'death' or 'ratio'. "

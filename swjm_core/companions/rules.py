@@ -76,7 +76,8 @@ def importance(
     x: Floats, y: Floats, trees: int, trim: float, rng: np.random.Generator, monitor: Monitor
 ) -> tuple[Floats, Floats]:
     """Each term's z, the mean tree score clamped to the `trim` quantiles, and its coverage."""
-    generators, done = rng.spawn(trees), []
+    generators = rng.spawn(trees)
+    done: list[int] = []
 
     def batch(first: int) -> list[Floats]:
         monitor.update(len(done) * BATCH / trees, "Growing trees")

@@ -23,7 +23,8 @@ from swjm_core.selection.checks import check_model
 from swjm_core.selection.settings import Settings
 
 MIN_PATIENTS, MAX_PATIENTS, MIN_EVENTS = 60, 20_000, 10
-CLEAR = 1.5  # a score this many times the noise bar is seldom chance
+IDLE_Z = 0.8  # the mean absolute t statistic of a term without effect that every tree scores
+CLEAR = 0.5  # a lead of this share of the highest noise bar is seldom chance; a category's own bar can be near 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -143,7 +144,7 @@ def _labelled(cohort: Cohort, real: Features, scores: Scores) -> tuple[pd.DataFr
     names = pd.Index(cohort.encoding.names, name="variable")
     table = scores.variables.set_axis(names)
     table.insert(0, "kind", np.take(KINDS, real.kinds))
-    table["clear"] = table["selected"] & (table["z"] > CLEAR * table["noise"]) & (table["noise"] > 0)
+    table["clear"] = table["selected"] & (table["z"] - table["noise"] > CLEAR * max(table["noise"].max(), IDLE_Z))
     every = pd.Index([term for variable in cohort.encoding.variables for term in every_term(variable)], name="term")
     terms = scores.terms.set_axis(every)
     terms.insert(0, "variable", names[real.owner])

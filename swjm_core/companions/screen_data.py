@@ -59,4 +59,4 @@ def martingale_residuals(cohort: Cohort, outcome: int) -> Floats:
     rows = follow_up(cohort).take(np.argsort(-cohort.stop, kind="stable"))
     residuals = np.empty(cohort.n_rows)
     cox_residuals(risk_sets(rows, outcome).weighted(np.ones(cohort.n_rows)), np.zeros(cohort.n_rows), residuals)
-    return np.bincount(rows.patient, residuals, cohort.n_patients)
+    return np.bincount(rows.patient, residuals, cohort.n_patients).astype(float)
