@@ -81,14 +81,15 @@ def _judge(row: Any, groups: pd.DataFrame) -> tuple[str, str]:
     if row.cases < FEW_CASES:
         parts.append(f"This rests on only {row.cases} events.")
     sound = row.auc >= 0.695 and row.skill_low > 0 and not off and row.cases >= FEW_CASES
-    return POOR if not (ranks and row.skill > 0) else GOOD if sound else LIMITED, " ".join(parts)
+    useful = ranks and row.skill > 0 and not _is_off(row, 1, share=0.5)
+    return POOR if not useful else GOOD if sound else LIMITED, " ".join(parts)
 
 
-def _is_off(row: Any, stretch: float) -> bool:
-    """Whether the prediction misses by more than chance explains, and by more than a tenth of the rarer side."""
+def _is_off(row: Any, stretch: float, share: float = 0.1) -> bool:
+    """Whether the prediction misses by more than chance explains, and by more than that share of the rarer side."""
     gap = row.predicted - row.observed
     room = row.observed_high - row.observed if gap > 0 else row.observed - row.observed_low
-    return bool(abs(gap) > max(stretch * room, 0.1 * min(row.observed, 1 - row.observed), 0.005))
+    return bool(abs(gap) > max(stretch * room, share * min(row.observed, 1 - row.observed), 0.005))
 
 
 def _advice(result: Validation) -> str:

@@ -60,7 +60,9 @@ def test_the_better_estimate_is_recommended(result):
     for winner, loser in (("confirmed", "penalized"), ("penalized", "confirmed")):
         forecasts = result.forecasts | {(winner, "held out"): best, (loser, "held out"): worse}
         assert replace(result, forecasts=forecasts).recommended == winner
-    assert "too low on average" in str(replace(result, forecasts=forecasts).verdict())
+    halved = replace(result, forecasts=forecasts).verdict().findings[0]
+    assert "too low on average" in halved.text
+    assert halved.grade == POOR
 
 
 def test_a_lambda_moved_by_hand_is_used_and_owned_up_to(fit):
