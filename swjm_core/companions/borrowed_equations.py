@@ -29,6 +29,7 @@ class BorrowingSystem(System):
     def __init__(self, problem: Problem, equations: Equations, monitor: Monitor) -> None:
         super().__init__(problem.design, problem.mask, equations, monitor)
         self.shares = np.zeros(2)
+        self.held_variance: float | None = None
         self._outside = self.eta(self.pack(problem.outside, 0.0))
 
     def _value(self, equations: Equations, eta: Floats, variance: float, out: Floats, bounded: bool) -> Floats:
@@ -37,7 +38,17 @@ class BorrowingSystem(System):
             swapped, own = eta.copy(), np.flatnonzero(self.outcome == outcome)
             swapped[outcome] = self._outside[outcome]
             value[own] -= self.shares[outcome] * super()._value(equations, swapped, variance, out, bounded)[own]
+        if self.held_variance is not None:
+            value[self.size :] = self.held_variance - variance
         return value
+
+    def finite_root(self, start: Floats) -> Floats | None:
+        """With a handful of deaths the variance may not settle. It is then held where it started."""
+        for self.held_variance in (None, self.variance(start))[: 1 + self.has_variance]:
+            x, converged = find_root(self, start, iter(()))
+            if converged and np.abs(x[: self.size]).max(initial=0) < RUNAWAY:
+                return x
+        return None
 
 
 def solve_borrowed(problem: Problem, etas: Floats, monitor: Monitor) -> tuple[Floats, float, bool]:
@@ -65,8 +76,7 @@ def held_out_slopes(problem: Problem, training: Floats, etas: Floats, lends: Fla
     start, out = system.pack(*problem.own), np.zeros((len(etas), 2, *problem.mask.shape))
     for eta, found in zip(etas, out, strict=True):
         system.shares = lends * eta / (1 + eta)
-        x, converged = find_root(system, start, iter(()))
-        if converged and np.abs(x[: system.size]).max(initial=0) < RUNAWAY:
+        if (x := system.finite_root(start)) is not None:
             start = x
             found[:, problem.mask] = np.array([x, (whole.value(x) - part.value(x)) * design.n])[:, : system.size]
         else:

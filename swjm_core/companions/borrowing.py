@@ -178,8 +178,8 @@ def _own_where(problem: Problem, outcomes: Flags) -> Problem:
 def _choose(losses: Floats, lends: Flags, least: float) -> tuple[pd.DataFrame, Floats]:
     if np.isnan(losses).all():
         raise InputError(
-            "No amount of borrowing gave a finite fit in every fold. Check the units of the outside ratios, "
-            "or use fewer covariates."
+            "No amount of borrowing gave a finite fit in every fold. There may be too few events to cross-validate: "
+            "set the outside model's weight (eta) by hand. Also check the units of the outside ratios."
         )
     parts, etas = [], np.zeros(2)
     for outcome in np.flatnonzero(lends):

@@ -104,5 +104,5 @@ def guided_terms(x: Floats, y: Floats, is_copy: Flags, rng: np.random.Generator)
     offered = np.zeros(len(is_copy), dtype=bool)
     for group in (np.flatnonzero(is_copy), np.flatnonzero(~is_copy)):
         ranks = np.array([(-score[group]).argsort(kind="stable").argsort() for score in (lasso, forest)])
-        offered[group[np.lexsort((ranks[1], ranks.min(axis=0)))[: max(5, len(group) // 3)]]] = True
+        offered[group[np.lexsort((ranks[1], ranks.min(axis=0)))[: max(10, len(group) // 3)]]] = True
     return offered

@@ -70,8 +70,9 @@ class Screen:
         return forest_dependence(self.cohort, name, others, which, time, local, refits, rng, monitor or Monitor())
 
     def __repr__(self) -> str:
-        missed = ", ".join(f"{variable} ({outcome})" for outcome, variable in self.missed.index) or "none"
-        return "\n".join([repr(self.table.round(2)), f"Missed by the joint model: {missed}", *self.notes])
+        clear = self.missed.index[self.missed["clear"]]
+        missed = ", ".join(f"{variable} ({outcome})" for outcome, variable in clear) or "none"
+        return "\n".join([repr(self.table.round(2)), f"Clearly missed by the model: {missed}", *self.notes])
 
 
 def screen(

@@ -82,7 +82,7 @@ def test_equal_weights_give_the_observed_risks():
 
 def test_guided_mode_tuning_and_frequency():
     design = {"alpha": [1, 1], "beta": [0], "rates": (0.5, 1e-6), "updates": "fixed"}
-    cohort = sw.load_cohort(sw.generate_data(300, 12, seed=1, **design).data)
+    cohort = sw.load_cohort(sw.generate_data(300, 17, seed=1, **design).data)
     found = sw.screen(cohort, trees=20, guided=True, tune=True, subsamples=4)
     table = found.table.loc["readmission"]
     assert found.outcomes == ["readmission"]
