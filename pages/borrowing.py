@@ -63,13 +63,8 @@ cohort, settings = state.require_cohort(), state.workspace().settings
 widgets.section("The outside model")
 outside, version = outside_model.ask("borrow-source", cohort.encoding, {o: f"Hazard ratio, {o}" for o in OUTCOMES})
 with st.expander("Options"):
-    chosen = st.multiselect(
-        "Variables, each for both outcomes",
-        cohort.encoding.names,
-        placeholder="Automatic: the outside model's, and those that your data confirm",
-        key=state.key("borrow-variables"),
-        persist_state="session",
-    )
+    automatic = "Automatic: the outside model's, and those that your data confirm"
+    chosen = outside_model.pick_variables("Variables, each for both outcomes", automatic, "borrow-variables")
     weight = st.number_input(
         "Weight of the outside model (%)",
         0,

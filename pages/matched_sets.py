@@ -33,13 +33,8 @@ def from_cohort() -> tuple[Encoding, Callable[..., MatchedBorrowing], Any]:
     with left:
         outcome = widgets.choice("Cases", CASES, "matched-outcome")
     controls = middle.number_input("Controls for each case", 1, 50, 4, key="matched-controls", persist_state="session")
-    match_on = right.multiselect(
-        "Also match exactly on",
-        cohort.encoding.names,
-        placeholder="Time alone",
-        key=state.key("matched-on"),
-        persist_state="session",
-    )
+    with right:
+        match_on = outside_model.pick_variables("Also match exactly on", "Time alone", "matched-on")
     st.caption(
         "Controls are still at risk when their case has the event. The covariates are those given a ratio below."
     )

@@ -94,6 +94,11 @@ def _editor(name: str, blank: pd.DataFrame, columns: dict[str, str]) -> pd.DataF
     return results[key, "typed"]
 
 
+def pick_variables(label: str, otherwise: str, key: str) -> list[str]:
+    names = state.require_cohort().encoding.names
+    return st.multiselect(label, names, placeholder=otherwise, key=state.key(key), persist_state="session")
+
+
 def show_ratios(table: pd.DataFrame, measure: str, colour: str) -> None:
     if len(table) > MAX_ROWS:
         st.caption(f"The first {MAX_ROWS} of {len(table):,} terms are drawn. The table below has them all.")

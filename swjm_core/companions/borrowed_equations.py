@@ -44,7 +44,8 @@ class BorrowingSystem(System):
 
     def finite_root(self, start: Floats) -> Floats | None:
         """With a handful of deaths the variance may not settle. It is then held where it started."""
-        for self.held_variance in (None, self.variance(start))[: 1 + self.has_variance]:
+        for held in (None, self.variance(start))[: 1 + self.has_variance]:
+            self.held_variance = held
             x, converged = find_root(self, start, iter(()))
             if converged and np.abs(x[: self.size]).max(initial=0) < RUNAWAY:
                 return x

@@ -62,9 +62,7 @@ def test_each_outcome_takes_a_right_model_and_declines_a_wrong_one(tmp_path):
     result.save(tmp_path / "model.json")
     saved, patients = sw.load_model(tmp_path / "model.json"), COHORT.baseline.head()
     assert_allclose(saved.predict(patients, 2).death_risk, result.predict(patients, 2).death_risk)
-    assert (
-        "A borrowed estimate has no intervals." in make_forecast(saved, patients.iloc[0].to_dict(), [], None, 2).caveats
-    )
+    assert "no intervals" in make_forecast(saved, patients.iloc[0].to_dict(), [], None, 2).caveats[-1]
 
 
 def test_a_declined_model_leaves_the_own_fit():
