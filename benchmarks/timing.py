@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import socket
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +22,22 @@ def best_time(work: Callable[[], object], budget: float = 2.0, most: int = 7) ->
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+@contextmanager
+def serving(*command: str) -> Iterator[str]:
+    """Run a server whose last argument is to be its port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+    with subprocess.Popen([sys.executable, "-m", *command, str(address[1])], stdout=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with suppress(OSError), socket.create_connection(address):
+                    break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{address[1]}"
+        finally:
+            process.kill()
 
 
 def glmnet_time(data: pd.DataFrame) -> float:

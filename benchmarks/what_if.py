@@ -7,13 +7,9 @@ changing, in Chromium. "Script" is the rerun alone, without a browser.
 import argparse
 import json
 import shutil
-import socket
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -22,6 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 from streamlit.testing.v1 import AppTest
 
 import swjm_core as sw
+from benchmarks.timing import serving
 from swjm_core import startup
 from swjm_core.charts.patient import contribution_chart, risk_chart
 from swjm_core.data.samples import app_folder
@@ -86,22 +83,6 @@ def browser_time(page: Page, repeats: int) -> float:
         return float(page.evaluate("window.answered"))
 
     return typical(change, repeats)
-
-
-@contextmanager
-def serving(*command: str) -> Iterator[str]:
-    """Run a server whose last argument is to be its port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = probe.getsockname()
-    with subprocess.Popen([sys.executable, "-m", *command, str(address[1])], stdout=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with suppress(OSError), socket.create_connection(address):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{address[1]}"
-        finally:
-            process.kill()
 
 
 def compare(page: Page, model: Path, stored: Path, stored_url: str, repeats: int) -> dict[str, Any]:

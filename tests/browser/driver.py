@@ -4,16 +4,17 @@ import re
 from urllib.parse import urlsplit
 
 PATIENCE = 180_000  # milliseconds: the first fit after an install waits for the compiler
+QUIET = 350  # milliseconds without activity after which a page counts as settled
 ERROR_BOXES = '[data-testid="stException"], [data-testid="stAlertContentError"]'
 CHARTS = '[data-testid="stVegaLiteChart"]:visible'
 
 # True once the script has stopped, no job or placeholder shows, and that has held for a moment.
-SETTLED = """() => {
+SETTLED = """quiet => {
     const app = document.querySelector('[data-testid="stApp"]');
     const busy = !app || app.dataset.testScriptState !== 'notRunning' || !document.querySelector('h1')
         || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [class*="st-key-progress-"]');
     if (busy || !window.quietSince) window.quietSince = performance.now();
-    return performance.now() - window.quietSince > 350;
+    return performance.now() - window.quietSince > quiet;
 }"""
 # Vega gives data marks the role "mark", apart from axes and legends. A mark without data has no extent.
 DREW_MARKS = """chart => [...chart.querySelectorAll('g.role-mark > :is(path, line, rect)')]
@@ -41,7 +42,7 @@ class Dashboard:
     def settle(self):
         """Wait until the page, and any job it shows, has finished."""
         self.page.evaluate("window.quietSince = 0")
-        self.page.wait_for_function(SETTLED, timeout=PATIENCE, polling=50)
+        self.page.wait_for_function(SETTLED, arg=QUIET, timeout=PATIENCE, polling=50)
         self.assert_clean()
         return self
 

@@ -34,6 +34,7 @@ def patient(sample_fit):
 def test_every_figure_is_the_models_own(sample_fit, patient, history):
     changes = {"Smoking": "Current", "Age (years)": None}
     forecast = make_forecast(sample_fit.estimate, patient, [Scenario("", changes)], history, 180)
+    history = history and history._replace(values=patient)  # a scenario starts after it
     table = sample_fit.estimate.intervals([patient, patient | changes], list(forecast.horizons), history)
     for (measure, row, time), expected in table.iterrows():
         assert forecast.outlooks[row].figures[measure][time] == pytest.approx(tuple(expected))
