@@ -88,6 +88,8 @@ def show(result: MatchedBorrowing) -> None:
     with right:
         widgets.chart(eta_chart(result.cv, eta, CRITERIA[result.criterion], SHARED), "The held-out criterion")
         st.caption(f"{'Higher' if result.criterion in MAXIMISED else 'Lower'} is better. Whole sets are held out.")
+        if eta == result.cv.index[-1]:
+            st.caption("The best eta is the largest one tried. Raise it under Options to allow more borrowing.")
     widgets.notes(result.notes)
     widgets.section("What it did to each effect", "Borrowed ratios have no intervals or p-values.")
     outside_model.show_ratios(table := matched_ratios(result), "Odds ratio", SHARED)
