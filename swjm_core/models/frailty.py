@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.jit import exponentiate, kernel, vector_kernel
+from swjm_core.jit import exponentiate, kernel, prefetch, vector_kernel
 from swjm_core.models.cox import CANCELLATION
 from swjm_core.models.follow_up import FollowUp
 
 # Rows of the per-patient state. With A and B the baselines so far, HR = HR0 + RISK_A A and HD = HD0 + RISK_B B;
 # the open row's sums of w dA and w dB are WA0 + W A and WB0 + W B. UNTIL counts the deaths before that row stops.
-RISK_A, RISK_B, HR0, HD0, WA0, WB0, W, UNTIL, READMISSIONS = range(9)
+N_FIELDS = 9
+RISK_A, RISK_B, HR0, HD0, WA0, WB0, W, UNTIL, READMISSIONS = range(N_FIELDS)
+LOOK_AHEAD = 12  # moves. Patients come in no order, so in a large cohort each one's state is far from the cache.
 
 
 class Timeline(NamedTuple):
@@ -42,7 +44,7 @@ class FrailtyEquations(NamedTuple):
     block_patients: Ints  # (blocks,) no patient from this position on is still followed
     first_event: bool  # whether escaping readmission also lowers w
     risk: Floats  # (2, rows + 1) scratch
-    state: Floats  # (9, patients) scratch
+    state: Floats  # (N_FIELDS, patients) scratch
     trail: Floats  # (2, moves) on return, the baselines at each move
 
 
@@ -81,7 +83,7 @@ def frailty_equations(line: Timeline, weight: Floats, blocks: int, first_event: 
         line.patient, line.events, line.leader, line.stop_leader, weight, blocks, first_event
     )
     risk = np.zeros((2, line.at_risk.shape[1] + 1))
-    scratch = risk, np.empty((9, len(weight))), np.empty_like(counts)
+    scratch = risk, np.empty((N_FIELDS, len(weight))), np.empty_like(counts)
     return FrailtyEquations(line, weight, counts, until, block_end, block_until, block_patients, first_event, *scratch)
 
 
@@ -168,6 +170,14 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
             _renew(state, followed, v, share, cum_a, cum_b, deaths, block_until, step)
             peak_a, peak_b = size_a, size_b = _sizes(state, weight, followed)
         trail[0, move], trail[1, move] = cum_a, cum_b
+
+        soon = min(move + LOOK_AHEAD, len(patients) - 1)
+        who, opening = np.int64(patients[soon]), np.int64(opens[soon])
+        for field in range(N_FIELDS):
+            prefetch(state, field * len(weight) + who)
+        prefetch(weight, who)
+        prefetch(risk, opening)
+        prefetch(risk, n_rows + 1 + opening)
 
         i, row = patients[move], closes[move]
         m, a, b, w = weight[i], state[RISK_A, i], state[RISK_B, i], state[W, i]
