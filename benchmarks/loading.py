@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -38,11 +39,11 @@ def stays(intervals: pd.DataFrame) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--columns", type=int, default=20)
+    parser.add_argument("--columns", type=int, nargs="+", default=[20, 100])
     args = parser.parse_args()
     print("| File | Rows | Columns | read_csv (s) | load_cohort (s) | Ratio |\n|---|--:|--:|--:|--:|--:|")
-    for rows in args.rows:
-        frame = extract(rows, args.columns - 7)
+    for columns, rows in product(args.columns, args.rows):
+        frame = extract(rows, columns - 7)
         cases = [
             ("Intervals", frame, None),
             ("Intervals, shuffled", frame.sample(frac=1, random_state=0), None),

@@ -32,7 +32,7 @@ def thread_count() -> int:
 
 
 def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], monitor: Monitor, serial: bool = False
+    function: Callable[[Item], Result], items: Iterable[Item], monitor: Monitor | None = None, serial: bool = False
 ) -> list[Result]:
     """Results in order. Items start in order too, so one may wait for an earlier one."""
     workers = 1 if serial else thread_count()
@@ -42,5 +42,6 @@ def thread_map(
         try:
             return list(pool.map(function, items))
         except KeyboardInterrupt:
-            monitor.cancel()  # leaving the pool waits for the items under way
+            if monitor:
+                monitor.cancel()  # leaving the pool waits for the items under way
             raise

@@ -12,7 +12,7 @@ from swjm_core.data.elapsed import interleave
 from swjm_core.data.layouts import Admissions
 from swjm_core.data.notes import Question
 from swjm_core.data.records import Records, read_date
-from swjm_core.data.spans import Spans, Timeline, firsts, lasts, settle, snap, time_order
+from swjm_core.data.spans import Spans, Timeline, firsts, lasts, settle, snap, taken, time_order
 
 YEAR = 365.25 * DAY
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
@@ -28,7 +28,7 @@ class Stays(NamedTuple):
     planned: Flags
 
     def take(self, at: Any) -> "Stays":
-        return Stays(*(part[at] for part in self))
+        return Stays(*taken(self, at))
 
 
 def from_admissions(records: Records, layout: Admissions) -> Timeline:

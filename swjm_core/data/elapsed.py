@@ -84,8 +84,9 @@ def from_patients(records: Records, layout: Patients) -> Timeline:
 
 def interleave(first: Spans, keep_first: Flags, second: Spans, keep_second: Flags) -> Spans:
     """Each row of `first` followed by its row of `second`, where they are kept."""
-    keep = np.column_stack([keep_first, keep_second]).ravel()
-    return Spans(*(np.column_stack(pair).ravel()[keep] for pair in zip(first, second, strict=True)))
+    kept = np.flatnonzero(np.column_stack([keep_first, keep_second]))
+    rows = (kept >> 1) + (kept & 1) * len(keep_first)
+    return Spans(*(np.concatenate(pair).take(rows) for pair in zip(first, second, strict=True)))
 
 
 def _outcomes(records: Records, layout: Intervals | Events | Patients) -> tuple[Flags, Flags]:

@@ -1,6 +1,6 @@
 """From a file or a DataFrame to a cohort: read, follow the layout, then add the covariates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import fields, replace
 from typing import Any
@@ -23,8 +23,9 @@ from swjm_core.data.records import Records
 from swjm_core.data.screening import screen, switched_off_notes
 from swjm_core.data.spans import Spans, Timeline, firsts
 from swjm_core.data.spelling import fold
-from swjm_core.data.table import Source, Table, read_table
+from swjm_core.data.table import THREADED_ROWS, Source, Table, read_table
 from swjm_core.errors import InputError
+from swjm_core.threads import thread_map
 
 BUILDERS: dict[type, Any] = {
     Intervals: from_intervals,
@@ -111,8 +112,10 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
     records.notes, records.excluded = list(records.notes), dict(records.excluded)
     if timeline.dated and options.time_unit not in (None, "days"):
         raise InputError(f"Time between dates is counted in days, not {options.time_unit}. Leave the time unit out.")
-    columns = [rules.typed(records, column, options) for column in _chosen(timeline, records, covariates, options)]
-    values = {column.name: rules.at_spans(timeline, records, column) for column in columns}
+    chosen = {column.name: column for column in _chosen(timeline, records, covariates, options)}
+    values = _each(
+        records, chosen, lambda own, _, column: rules.at_spans(timeline, own, rules.typed(own, column, options))
+    )
     spans = timeline.spans
     if options.missing == "drop":
         spans, values = _complete_patients(records, spans, values)
@@ -120,11 +123,13 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         changed = np.any([rules.changes_within(spans, cells) for cells in values.values()], axis=0)
         text = "Covariates change on {rows}. Each row's values apply to the time leading up to it, so they must have "
         records.note(spans.source[changed], text + "been known at the patient's previous row.", review=True)
-    pooled = {}
-    for name in values:
-        values[name] = rules.fill(records, spans, name, values[name])
-        if isinstance(values[name], pd.Categorical):
-            values[name], pooled[name] = rules.pool(records, spans, name, values[name], options)
+
+    def complete(own: Records, name: str, cells: Any) -> tuple[Any, tuple[str, ...]]:
+        cells = rules.fill(own, spans, name, cells)
+        return rules.pool(own, spans, name, cells, options) if isinstance(cells, pd.Categorical) else (cells, ())
+
+    completed = _each(records, values, complete)
+    values = {name: cells for name, (cells, _) in completed.items()}
     _check_terms(values, len(spans.stop))
     spans, first_event_only = _first_event_rule(records, spans, timeline.first_event_only or options.first_event_only)
     first = firsts(spans.patient)
@@ -137,9 +142,21 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         time_unit=options.time_unit or timeline.time_unit,
         references=_references(values, options),
         notes=tuple(records.notes),
-        pooled={name: levels for name, levels in pooled.items() if levels},
+        pooled={name: levels for name, (_, levels) in completed.items() if levels},
         flow=Flow(len(records.ids), tuple((reason, len(who)) for reason, who in records.excluded.items())),
     )
+
+
+def _each(records: Records, columns: dict[str, Any], rule: Callable[[Records, str, Any], Any]) -> dict[str, Any]:
+    """Apply a rule to the columns side by side. Their notes still come in the columns' order."""
+    own = {name: copy(records) for name in columns}
+    for one in own.values():
+        one.notes = []
+    results = thread_map(
+        lambda name: rule(own[name], name, columns[name]), columns, serial=len(records.table) < THREADED_ROWS
+    )
+    records.notes += [note for one in own.values() for note in one.notes]
+    return dict(zip(columns, results, strict=True))
 
 
 def _chosen(timeline: Timeline, records: Records, covariates: Any, options: Options) -> list[Column]:

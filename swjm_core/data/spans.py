@@ -1,5 +1,6 @@
 """The one set of rules that every layout's rows pass through."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ class Spans(NamedTuple):
     can_be_readmitted: Flags
 
     def take(self, at: Any) -> "Spans":
-        return Spans(*(part[at] for part in self))
+        return Spans(*taken(self, at))
 
     def readmissions_before(self) -> Ints:
         """For each span, the patient's readmissions up to its start."""
@@ -63,6 +64,11 @@ class Timeline:
         return values.take(self.spans.source), rows[carried]
 
 
+def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
+    """Each array at the same positions, slice or mask. Most masks keep everything, and need no copy."""
+    return parts if getattr(at, "dtype", None) == np.dtype(bool) and at.all() else (part[at] for part in parts)
+
+
 def firsts(groups: Any) -> Flags:
     """Where each run of equal values begins."""
     return np.concatenate([[True], groups[1:] != groups[:-1]])[: len(groups)]
@@ -90,7 +96,12 @@ def time_order(patient: Ints, stop: Floats, rank: Ints) -> Ints:
     later, step = np.diff(patient), np.diff(stop)
     if ((later > 0) | (later == 0) & ((step > 0) | (step == 0) & (np.diff(rank) >= 0))).all():
         return np.arange(len(patient))
-    return np.lexsort((rank, stop, patient))
+    # One whole-number key sorts several times faster than three. A row's own position keeps ties in file order.
+    times, bits = pd.factorize(stop, sort=True)[0], len(patient).bit_length()
+    key = ((patient + 1) * (times.max() + 1) + times) * (rank.max() + 1) + rank
+    if key.max() >> (63 - bits):
+        return np.argsort(key, kind="stable")
+    return np.sort(key << bits | np.arange(len(key))) & ((1 << bits) - 1)
 
 
 def one_death(records: Records, spans: Spans) -> Spans:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -21,6 +20,9 @@ from swjm_core.data.notes import Note, listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, MISSING_NUMBER, decimal_mark, fold, label
 from swjm_core.errors import InputError
+from swjm_core.threads import thread_map
+
+THREADED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +118,11 @@ def _type_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Column], list
     cells = dict(zip(names, grid.cells, strict=True))
     reading = replace(reading, decimal=reading.decimal or _file_mark(grid) or grid.decimal)
 
-    def typed(name: str, written: str) -> Column:
-        return _with_labels(type_column(name, cells[name], reading), grid.labels.get(written), reading)
+    def typed(at: int) -> Column:
+        column = type_column(names[at], grid.cells[at], reading)
+        return _with_labels(column, grid.labels.get(grid.names[at]), reading)
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        columns = list((pool.map if len(grid.rows) > 20_000 else map)(typed, names, grid.names))
+    columns = thread_map(typed, range(len(names)), serial=len(grid.rows) < THREADED_ROWS)
     orders = {column.day_first for column in columns} - {None}
     for at, column in enumerate(columns):
         if column.doubt and column.doubt.option == "day_first" and len(orders) == 1:
