@@ -1,6 +1,7 @@
 """Each page in Chromium: seconds to its first and second draw, and what the server sent. Then five visitors at once."""
 
 import argparse
+import os
 import shutil
 import tempfile
 import time
@@ -67,6 +68,7 @@ def crowd(browser: Browser, url: str, file: Path) -> None:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
+    os.environ["STREAMLIT_GLOBAL_MIN_CACHED_MESSAGE_SIZE"] = "1e12"  # or a second draw would send only references
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser, file, columns = (
             playwright.chromium.launch(executable_path=shutil.which("chromium")),
