@@ -8,3 +8,7 @@ def warm_up() -> None:
     cohort = sw.load_cohort(sw.generate_data(n=60, scenario=2, model="jscm").data)
     for model, frailty in (("jfm", True), ("jfm", False), ("jscm", False)):
         sw.cv_stagewise(cohort, model, frailty=frailty, max_iter=5, folds=2).baseline_hazard()
+    fit = sw.cv_stagewise(cohort, max_iter=5, folds=2)
+    sw.validate(cohort, fit, outer_folds=2).verdict()
+    sw.fit_fine_gray(cohort, cause="readmission", penalizer=0.01)
+    sw.screen(cohort, fit, trees=20)

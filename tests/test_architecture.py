@@ -14,10 +14,11 @@ LAYERS = [
     "selection",
     "prediction",
     "fitting",
-    "analysis warm_up",
+    "analysis",
     "display.effects display.horizons display.wording",  # words and times, which verdicts use too
     "evaluation",
     "companions",
+    "warm_up",
     "charts display",
     "reports",
     "access guard startup",

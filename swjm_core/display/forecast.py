@@ -5,7 +5,6 @@ All text is plain, and may quote the user's: escape it where it is shown.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -21,6 +20,7 @@ from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizo
 from swjm_core.display.model_card import CAVEATS, history_text
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES, listed
+from swjm_core.prediction.caseload import Caseload
 from swjm_core.prediction.risks import MEASURES, History
 
 if TYPE_CHECKING:
@@ -191,13 +191,11 @@ def make_forecast(
         {name: _column(estimate.encoding[name], rows) for name in estimate.variables}, range(len(rows))
     )
     lived = history._replace(values=frame.iloc[0].to_dict()) if history and scenarios else history
-    risks = estimate.predict(frame, times, lived)
-    table = estimate.intervals(frame, list(horizons), lived).to_numpy(copy=True)
-    table = table.reshape(len(MEASURES), len(rows), len(horizons), -1)
+    caseload = Caseload(estimate, frame, lived)
+    table = caseload.intervals(np.array(list(horizons), dtype=float))
     table[[measure not in available_measures(estimate) for measure in MEASURES]] = np.nan
-    ranks = np.full((len(rows), 2), math.nan) if history else estimate.percentiles(frame, horizon).to_numpy()
-    curves = np.array([risks.readmission_risk, risks.death_risk])
-    parts = risks.contributions.to_numpy().reshape(len(rows), 2, len(estimate.variables))
+    ranks, curves = caseload.percentiles(horizon), caseload.curves(times)[:2]
+    parts = caseload.contributions.transpose(2, 0, 1)
     entries = [[entry(estimate.encoding[name], row.get(name)) for name in estimate.variables] for row in rows]
     outlooks = tuple(
         Outlook(

@@ -11,13 +11,14 @@ import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.data.encoding import Encoding
-from swjm_core.errors import InputError, require_number, write_file
+from swjm_core.errors import InputError, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.follow_up import Baselines
+from swjm_core.prediction.caseload import INTERVAL_PARTS, Caseload
 from swjm_core.prediction.population import Description, RiskSpread
-from swjm_core.prediction.risks import MEASURES, History, risk_curves
+from swjm_core.prediction.risks import MEASURES, History
 from swjm_core.prediction.scorecard import Scorecard
-from swjm_core.prediction.uncertainty import Z_95, Draws, limits, resampled_measures
+from swjm_core.prediction.uncertainty import Draws
 from swjm_core.selection.settings import Settings
 
 Times = float | Sequence[float] | Floats
@@ -117,8 +118,8 @@ class Estimate:
     def predict(self, patients: Patients, times: Times, history: History | None = None) -> Risks:
         """Risks by each time, with covariates held at the values given. Columns are matched by name."""
         frame, at = as_frame(patients), checked_times(times)
-        parts, ratios = self._contributions(self._centred(frame))
-        curves = self._curves(ratios, at, history)
+        caseload = Caseload(self, frame, history)
+        parts, ratios, curves = caseload.contributions, caseload.ratios[:2], caseload.curves(at)
         readmission, death, event_free, expected = (
             pd.DataFrame(values, frame.index, pd.Index(at, name="time")) for values in curves
         )
@@ -134,31 +135,14 @@ class Estimate:
         not for variables that were left out. A penalised estimate has none.
         """
         frame, at = as_frame(patients), checked_times(times)
-        centred = self._centred(frame)
-        ratios = self._contributions(centred)[1]
-        estimates = self._curves(ratios, at, history)
-        low = high = margin = np.full_like(estimates, np.nan)
-        if (draws := self.draws()) is not None:
-            rows = [centred, *(np.broadcast_to(past, centred.shape) for past in self._past(history))]
-            drawn = np.concatenate([values @ draws.coefficients.transpose(1, 2, 0) for values in rows])
-            drawn = np.exp(np.clip(drawn, -200, 200))
-            resampled = resampled_measures(draws, self.baselines, drawn, MODELS[self.model].accelerates, at, history)
-            # The rule of three: no event among n patients leaves a cumulative hazard of up to 3 / n.
-            a, b = 3 / self.description.n_patients * ratios[:, :, None] * (at > 0)
-            low, high = limits(estimates, resampled, np.array([a, b, a + b, a]))
-            margin = Z_95 * (resampled - resampled[:, :1]).std(axis=-1, ddof=1)
-        difference = estimates - estimates[:, :1]
-        table = {"estimate": estimates, "low": low, "high": high, "difference": difference}
-        table |= {"difference_low": difference - margin, "difference_high": difference + margin}
+        table = Caseload(self, frame, history).intervals(at).reshape(-1, len(INTERVAL_PARTS))
         index = pd.MultiIndex.from_product([MEASURES, frame.index, at], names=["measure", "patient", "time"])
-        return pd.DataFrame({name: values.ravel() for name, values in table.items()}, index)
+        return pd.DataFrame(table, index, list(INTERVAL_PARTS))
 
     def percentiles(self, patients: Patients, time: float) -> pd.DataFrame:
         """Patients by outcome: the percentage of the cohort whose risk by about that time is lower."""
-        frame, spread = as_frame(patients), self.risk_spread()
-        column = int(np.abs(spread.times[1:] - checked_times(time)[0]).argmin()) + 1
-        risks = self._curves(self._contributions(self._centred(frame))[1], spread.times[[column]], None)[:2, :, 0]
-        return pd.DataFrame(spread.percentiles(risks, column).T, frame.index, list(OUTCOMES))
+        frame = as_frame(patients)
+        return pd.DataFrame(Caseload(self, frame).percentiles(checked_times(time)[0]), frame.index, list(OUTCOMES))
 
     def scored(self, **results: Any) -> "Estimate":
         """This estimate with those fields of its `Scorecard` filled in."""
@@ -171,51 +155,10 @@ class Estimate:
         write_file(path, model_bytes(self))
 
     @cached_property
-    def _used(self) -> Encoding:
-        return self.encoding.only(self.variables)
-
-    @cached_property
-    def _used_terms(self) -> Floats:
-        """(3, terms in use): alpha, beta and the mean."""
-        return np.array([self.alpha, self.beta, self.means])[:, self.alpha.index.get_indexer(self._used.terms)]
-
-    def _centred(self, frame: pd.DataFrame) -> Floats:
-        return self._used.encode(frame) - self._used_terms[2]
-
-    def _contributions(self, centred: Floats) -> tuple[Floats, Floats]:
-        """(2, variables, patients), and their totals as ratios. Term by term, so that the batch has no say in a sum."""
-        parts, total = np.zeros((2, len(self.variables), len(centred))), np.zeros((2, len(centred)))
-        for k, variable in enumerate(self._used.owner):
-            part = np.outer(self._used_terms[:2, k], centred[:, k])
-            parts[:, variable] += part
-            total += part
-        return parts, np.exp(np.clip(total, -200, 200))
-
-    def _curves(self, ratios: Floats, times: Floats, history: History | None) -> Floats:
-        if history:
-            self._check_history(history)
-        for past in self._past(history):
-            ratios = np.concatenate([ratios, np.broadcast_to(self._contributions(past)[1], ratios.shape)])
-        accelerates = MODELS[self.model].accelerates
-        curves = risk_curves(self.baselines, ratios, self.frailty_variance, accelerates, times, history)
-        curves[:, :, times > self.follow_up * (1 + 1e-12)] = np.nan
-        if self.first_event_only:
-            curves[3] = np.nan
-        return curves
-
-    def _past(self, history: History | None) -> list[Floats]:
-        """The centred values during the history, (1, terms), if it has its own."""
-        return [self._centred(as_frame([history.values]))] if history and history.values else []
-
-    def _check_history(self, history: History) -> None:
-        if MODELS[self.model].accelerates:
-            raise InputError("A history can update only a joint frailty model (JFM). Predict without one.")
-        require_number("The time at which the patient is alive", history.alive_at, 0, self.follow_up)
-        require_number("The number of readmissions so far", history.readmissions, 0, 1000, whole=True)
-        if history.readmissions and not history.alive_at:
-            raise InputError("A patient cannot have readmissions by time 0. Give the time that has passed.")
-        if history.readmissions and self.first_event_only:
-            raise InputError("The cohort recorded only first readmissions, so it cannot forecast after one.")
+    def in_use(self) -> tuple[Encoding, Floats]:
+        """The encoding of `variables`, and its terms' alpha, beta and means, (3, terms)."""
+        used = self.encoding.only(self.variables)
+        return used, np.array([self.alpha, self.beta, self.means])[:, self.alpha.index.get_indexer(used.terms)]
 
     def _notes(self, frame: pd.DataFrame, curves: Floats, times: Floats) -> tuple[str, ...]:
         notes = []
