@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from _ui import data_columns, data_covariates, data_draft, data_report, data_source, state, widgets
+from _ui import data_columns, data_covariates, data_draft, data_report, data_source, state, welcome, widgets
 from _ui.data_draft import Draft, Stages
 from _ui.text import escape
 from swjm_core.data.cohort import Cohort
@@ -69,9 +69,12 @@ def show(draft: Draft) -> None:
             data_report.preview(stages.table)
 
 
-widgets.header("Data", "Load the follow-up of patients after discharge, check the counts, and continue to the model.")
 current, space = data_draft.current(), state.workspace()
-data_source.choose(first_visit=current is None and space.cohort is None)
+if first_visit := current is None and space.cohort is None:
+    welcome.show()
+else:
+    widgets.header("Data", "Load the follow-up of discharged patients, check the counts, and continue to the model.")
+data_source.choose(first_visit)
 if current:
     show(current)
 elif space.cohort:

@@ -24,11 +24,12 @@ PAGES = {
         st.Page("what_if.py", title="What if", icon=":material/stethoscope:", default=CLINIC_ONLY),
         st.Page("many_patients.py", title="Many patients", icon=":material/groups:"),
     ],
+    "Learn": [
+        st.Page("lab.py", title="Teaching lab", icon=":material/science:"),
+    ],
     "Check": [
         st.Page("validation.py", title="Validation", icon=":material/verified:"),
         st.Page("stability.py", title="Stability", icon=":material/shuffle:"),
-    ],
-    "Explore": [
         st.Page("compare.py", title="Compare", icon=":material/compare_arrows:"),
     ],
     "Second opinions": [
@@ -38,16 +39,12 @@ PAGES = {
         st.Page("matched_sets.py", title="Matched sets", icon=":material/group_work:"),
         st.Page("rule_screen.py", title="Hidden effects", icon=":material/forest:"),
     ],
-    "Learn": [
-        st.Page("lab.py", title="Teaching lab", icon=":material/science:"),
-    ],
 }
 
 st.set_page_config(page_icon=str(UI / "icon.svg"), layout="wide", initial_sidebar_state=240)
 st.html(UI / "style.css")
 st.logo(str(UI / "logo.svg"), size="large", icon_image=str(UI / "icon.svg"))
-sections = {"Clinic": PAGES["Clinic"]} if CLINIC_ONLY else PAGES
-page = st.navigation({section: pages for section, pages in sections.items() if pages}, expanded=True)
+page = st.navigation({"Clinic": PAGES["Clinic"]} if CLINIC_ONLY else PAGES, expanded=True)
 jobs.collect()
 sidebar.show()
 try:
