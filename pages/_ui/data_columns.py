@@ -10,6 +10,7 @@ import streamlit as st
 from _ui import data_source
 from _ui.data_draft import Draft, Stages
 from _ui.text import escape
+from swjm_core.data.admissions import planned_codes
 from swjm_core.data.layouts import LAYOUTS, OUTCOMES, PARTS, column_of
 from swjm_core.data.propose import Proposal, end_times
 from swjm_core.data.records import code_counts, identify
@@ -27,6 +28,8 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
         st.segmented_control("Layout", list(LAYOUTS), format_func=str.capitalize, required=True, **chosen)
         data_source.template(proposal.kind)
     st.caption(layout.description + ("" if draft.kind else f" Why this one: {proposal.reason.lower()}"))
+    if proposal.kind == "admissions":  # first, as the dates of birth and death are chosen from it
+        data_source.patient_table(draft, stages)
     plain = [part for part in layout.parts() if part not in OUTCOMES and part != "last_contact"]
     for start in range(0, len(plain), 3):
         for place, part in zip(st.columns(3), plain[start : start + 3], strict=False):
@@ -36,12 +39,14 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
     for place, part in zip(st.columns(3), outcomes, strict=False):
         with place:
             _outcome(draft, table, proposal, part)
-    coded = [value[0] for part in outcomes if isinstance(value := proposal.parts.get(part), tuple)]
+    coded = [
+        value[0] for part in outcomes if part != "planned" and isinstance(value := proposal.parts.get(part), tuple)
+    ]
     for name in dict.fromkeys(coded):
         _code_table(draft, table, proposal, name)
     if proposal.kind == "admissions":
         _follow_up(draft, table, proposal)
-    if proposal.kind == "admissions" or draft.patients or st.toggle("Add a table of patients", key="data-second"):
+    elif draft.patients or st.toggle("Add a table of patients", key="data-second"):
         data_source.patient_table(draft, stages)
 
 
@@ -62,7 +67,10 @@ def _column(draft: Draft, table: Table, proposal: Proposal, part: str, change: A
 
 def _outcome(draft: Draft, table: Table, proposal: Proposal, part: str) -> None:
     def set_column(name: str | None) -> None:
-        draft.parts[part] = name if name is None or table[name].is_flag else (name, ())
+        if name is None or table[name].is_flag:
+            draft.parts[part] = name
+        else:
+            draft.parts[part] = name, planned_codes(table[name]) if part == "planned" else ()
 
     if (column := _column(draft, table, proposal, part, set_column)) is None:
         return

@@ -115,8 +115,8 @@ def patient_table(draft: Draft, stages: Stages) -> None:
             st.markdown(f"Patient table: **{escape(draft.patients.name)}**")
             st.button("Remove the patient table", on_click=draft.set_patients, args=[None])
         else:
-            about = "A second file with one row for each patient: birth and death dates, sex and so on."
-            uploader("Patient table (optional)", "patients", draft.set_patients, None, help=about)
+            label = "Patient table (optional): a second file with a row for each patient, such as birth and death dates"
+            uploader(label, "patients", draft.set_patients, None)
     book = stages.patients if draft.patients else stages.main
     if book and len(book.sheets) > 1:
         label = "Its sheet" if draft.patients else "Or a sheet of this workbook"

@@ -1,21 +1,24 @@
 """Dated hospital stays as follow-up from each patient's first live discharge. Dates are seconds until the end."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.data.column import NUMBER, Column
+from swjm_core.data.column import CATEGORY, NUMBER, Column
 from swjm_core.data.dates import DAY, show_date
 from swjm_core.data.elapsed import interleave
 from swjm_core.data.layouts import Admissions
-from swjm_core.data.notes import Question
+from swjm_core.data.notes import Question, listed
 from swjm_core.data.records import Records, read_date
 from swjm_core.data.spans import Spans, Timeline, firsts, lasts, settle, snap, taken, time_order
 
 YEAR = 365.25 * DAY
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
+LONGEST_OPEN_STAY = 90 * DAY  # an older stay without a discharge date is more likely a gap in the record
+PLANNED = re.compile(r"(elective|planned|scheduled)\b", re.IGNORECASE)
 
 
 class Stays(NamedTuple):
@@ -41,7 +44,7 @@ def from_admissions(records: Records, layout: Admissions) -> Timeline:
     entry[stays.patient[first]] = stays.discharged[first]
     end = _end_of_follow_up(records, layout, stays, entry, death)
 
-    died_first = death <= entry
+    died_first = np.isfinite(death) & (death <= entry)
     records.exclude(np.flatnonzero(np.isnan(entry)[records.patient]), "every stay is dated after death")
     records.exclude(np.flatnonzero(died_first[records.patient]), "died in the first stay")
     too_late = ~died_first & (end <= entry)
@@ -52,12 +55,34 @@ def from_admissions(records: Records, layout: Admissions) -> Timeline:
     stays = stays.take(~outside)
 
     spans = _spans(records, stays, entry, np.minimum(end, death), death <= end)
-    derived = {"length_of_stay": _at_stays(records, stays, (stays.discharged - stays.admitted) / DAY)}
+    if layout.planned is None:
+        _point_out_planned(records, stays.row[~firsts(stays.patient)])
+    derived = {"length_of_stay": _at_stays(records, stays, (_known(stays.discharged) - stays.admitted) / DAY)}
     if layout.birth_date is not None:
-        derived = {"age": _at_stays(records, stays, _ages(records, layout.birth_date, entry)[stays.patient])} | derived
+        ages = _ages(records, layout.birth_date, _known(entry))
+        derived = {"age": _at_stays(records, stays, ages[stays.patient])} | derived
     names = {name: f"{name} (from dates)" if records.table.find(name) else name for name in derived}
     candidates = {names[name]: Column(names[name], NUMBER, values) for name, values in derived.items()}
     return Timeline(records, settle(records, spans), order, candidates, "days")
+
+
+def planned_codes(column: Column) -> tuple[str, ...]:
+    """The values that say in words that a stay was planned."""
+    few = column.kind == CATEGORY and len(column.labels.categories) <= 20
+    return tuple(filter(PLANNED.match, column.labels.categories)) if few else ()
+
+
+def _point_out_planned(records: Records, readmissions: Ints) -> None:
+    for column in records.table.columns.values():
+        if codes := planned_codes(column):
+            advice = "To count only unplanned ones, choose that column as the planned stay."
+            said = f"The readmissions include {{stays}} marked {listed(codes)} in '{column.name}'. {advice}"
+            shareable = "The readmissions include {stays} marked as planned."
+            records.note(readmissions[column.labels[readmissions].isin(codes)], said, True, shareable)
+
+
+def _known(seconds: Floats) -> Floats:
+    return np.where(np.isinf(seconds), np.nan, seconds)
 
 
 def _day(seconds: Floats) -> Floats:
@@ -72,10 +97,11 @@ def _per_patient(records: Records, values: Floats, pick: Any = np.fmax) -> Float
 
 def _read(records: Records, layout: Admissions) -> tuple[Stays, Floats]:
     """The stays, and each patient's date of death, which is infinite for the living."""
-    admitted, discharged = records.dates(layout.admitted), records.dates(layout.discharged)
+    admitted = records.dates(layout.admitted)
     no = np.zeros(len(admitted), bool)
     planned = no if layout.planned is None else records.outcome(layout.planned, "a planned stay", needed=False)
     died = no if layout.died is None else records.outcome(layout.died, "death in the stay")
+    discharged = _discharges(records, layout.discharged, admitted, died)
     dated = np.full(len(no), np.nan) if layout.death_date is None else records.dates(layout.death_date, needed=False)
     discharged = np.where(discharged == _day(admitted), admitted, discharged)  # a date with no time of day
     records.problem(
@@ -105,6 +131,16 @@ def _read(records: Records, layout: Admissions) -> tuple[Stays, Floats]:
     stays = Stays(records.patient, np.arange(len(no)), admitted, discharged, planned)
     death = np.nan_to_num(np.fmin(in_stay, death), nan=np.inf)
     return stays.take(time_order(records.patient, admitted, planned.astype(int))), death
+
+
+def _discharges(records: Records, column: str, admitted: Floats, died: Flags) -> Floats:
+    """Infinite for a patient still in hospital when the file was made: a recent, last stay with no discharge date."""
+    recent = admitted >= np.fmax.reduce(admitted) - LONGEST_OPEN_STAY
+    may_be_open = recent & ~died & (admitted == _per_patient(records, admitted)[records.patient])
+    discharged = records.dates(column, needed=~may_be_open)
+    still_in = may_be_open & np.isnan(discharged)
+    records.note(still_in, "Took {patients} as still in hospital: a recent last stay has no discharge date.", True)
+    return np.where(still_in, np.inf, discharged)
 
 
 def _before_death(records: Records, stays: Stays, death: Floats) -> Stays:
@@ -143,7 +179,7 @@ def _end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry:
     end = np.full(len(entry), np.inf)
     if layout.study_end is not None:
         end[:] = read_date(layout.study_end, "the study end")
-        latest = np.max(np.concatenate([stays.discharged, death[np.isfinite(death)]]), initial=-1e12)
+        latest = np.nanmax(_known(np.concatenate([stays.admitted, stays.discharged, death])), initial=-1e12)
         records.note(
             stays.row[lasts(stays.patient) & (end[0] > latest + YEAR)],
             "The study end is over a year after the last date in the file. If the records stop earlier, use that date.",

@@ -52,6 +52,31 @@ def test_a_planned_stay_is_time_in_hospital_but_no_readmission(rows_of):
     assert rows_of(cohort, "A") == [(0, 10, 0, 0, 1), (10, 15, 0, 0, 0), (15, 30, 0, 0, 1)]
 
 
+def test_planned_stays_that_count_as_readmissions_are_pointed_out(note):
+    stays = ("05-01,05-10,,Elective,1", "05-20,05-25,,Elective,2", "06-20,06-25,,Non-elective,2")
+    assert note(load(*stays), "marked 'Elective' in 'kind'").rows.tolist() == [3]
+    assert not any("marked" in text for text in load(*stays, planned=("kind", ["Elective"])).notes)
+
+
+@pytest.mark.parametrize(("death", "end"), [("", (10, 30, 0, 0, 0)), ("05-25", (10, 15, 0, 1, 0))])
+def test_a_patient_still_in_hospital_was_readmitted_and_stays_there(death, end, rows_of, note):
+    cohort = load(f"05-01,05-10,{death},u,1", f"05-20,,{death},u,2", window=30)
+    assert rows_of(cohort, "A") == [(0, 10, 1, 0, 1), end]
+    assert note(cohort, "still in hospital").rows.tolist() == [3]
+
+
+def test_an_unfinished_first_stay_gives_no_follow_up():
+    cohort = load("05-01,,,u,1", patients=b"id,born\nA,1950-01-01\nZ,1950-01-01", birth_date="born")
+    assert cohort.flow.excluded == (("no follow-up after the first discharge", 1),)
+    assert not any("Ages over" in text for text in cohort.notes)
+
+
+def test_an_old_stay_needs_its_discharge_date():
+    table = b"id,in,out\nA,2021-01-01,\nB,2021-06-01,2021-06-02"
+    with pytest.raises(sw.InputError, match="row 2: 'out' is empty"):
+        sw.load_cohort(table, sw.Admissions("id", "in", "out", window=30))
+
+
 def test_nothing_after_the_end_of_follow_up_counts(rows_of):
     stays = ("05-01,05-10,08-01,u,1", "05-20 12:00,05-25,08-01,u,1", "07-01,07-02,08-01,u,1")
     assert rows_of(load(*stays, window=12), "A") == [(0, 10.5, 1, 0, 1), (10.5, 12, 0, 0, 0)]
@@ -74,7 +99,7 @@ def test_a_patient_table_gives_age_and_last_contact(rows_of):
     ("stays", "patients", "message"),
     [
         (["05-10,05-01,,u,1"], None, "Patient A, row 2: the stay ends on 2021-05-01, before"),
-        (["05-01,,,u,1"], None, "Patient A, row 2: 'out' is empty"),
+        (["05-01,,,u,1", "05-08,05-09,,u,1"], None, "Patient A, row 2: 'out' is empty"),
         (["02-30,03-05,,u,1"], None, "Patient A, row 2: 'in' is '2021-02-30', not a date"),
         (["05-01,05-02,06-01,u,1", "05-08,05-09,07-01,u,1"], None, "row 3: .* one date of death"),
         (["05-01,05-02,,u,1"], b"id,sex\nZ,M", "Patient A, row 2: the patient table has no such id"),
