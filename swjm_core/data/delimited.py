@@ -13,12 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from swjm_core.data.grid import HEAD, RULE, TOTAL, Grid, find_header, trim
+from swjm_core.data.grid import HEAD, RULE, THREADED_ROWS, TOTAL, Grid, find_header, trim
 from swjm_core.data.limits import LIMITS, require_shape, require_within
 from swjm_core.data.notes import counted, listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, fold
 from swjm_core.errors import InputError
+from swjm_core.threads import thread_map
 
 NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 BLOCK = 1 << 20
@@ -154,8 +155,11 @@ def _remarks(ragged: list[Any], first: int, last: int, separator: str) -> list[i
 def _require_closed_quotes(cells: list[Any], rows: Any, separator: str) -> None:
     """A stray quotation mark swallows the rows after it into one cell, and can leave the table looking whole."""
     swallowed = f"[\\r\\n]([^\\r\\n\\x{ord(separator):02x}]*\\x{ord(separator):02x}){{{min(len(cells) - 1, 50)}}}"
-    for column in cells if len(cells) > 3 else []:
-        if (pc.max(pc.binary_length(column)).as_py() or 0) > len(cells):
+    longest = thread_map(
+        lambda column: pc.max(pc.binary_length(column)).as_py() or 0, cells, serial=len(rows) < THREADED_ROWS
+    )
+    for column, length in zip(cells, longest, strict=True):
+        if length > len(cells) > 3:
             at = pc.index(pc.match_substring_regex(column, swallowed), True).as_py()
             if at >= 0:
                 raise InputError(f"Row {rows[at]} has a quotation mark that is not closed. Remove it or close it.")

@@ -15,6 +15,7 @@ from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, fold
 from swjm_core.errors import InputError
 
 HEAD = 200  # rows in which to look for the header
+THREADED_ROWS = 20_000  # from this many on, columns are worked on side by side
 NUMERAL = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 RULE = re.compile(r"[-=+`: ]{3,}")
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?|\(?\d+ rows?\b.*|completion time.*")

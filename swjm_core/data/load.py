@@ -13,6 +13,7 @@ from swjm_core.data.admissions import from_admissions
 from swjm_core.data.cohort import Cohort
 from swjm_core.data.column import Column
 from swjm_core.data.elapsed import from_events, from_intervals, from_patients
+from swjm_core.data.grid import THREADED_ROWS
 from swjm_core.data.join import join_patients
 from swjm_core.data.layouts import PARTS, Admissions, Events, Intervals, Layout, Patients, column_of
 from swjm_core.data.limits import require_within
@@ -23,7 +24,7 @@ from swjm_core.data.records import Records
 from swjm_core.data.screening import screen, switched_off_notes
 from swjm_core.data.spans import Spans, Timeline, firsts
 from swjm_core.data.spelling import fold
-from swjm_core.data.table import THREADED_ROWS, Source, Table, read_table
+from swjm_core.data.table import Source, Table, read_table
 from swjm_core.errors import InputError
 from swjm_core.threads import thread_map
 
@@ -201,7 +202,7 @@ def _require_patients(records: Records, spans: Spans) -> None:
 
 def _first_event_rule(records: Records, spans: Spans, declared: bool | None) -> tuple[Spans, bool]:
     """Where only first readmissions were recorded, the time after one is at risk of death only."""
-    if declared is False:
+    if declared is False or (declared is None and not firsts(spans.patient[spans.readmission]).all()):
         return spans, False
     after = spans.readmissions_before() > 0
     repeats = after & spans.readmission
@@ -209,7 +210,7 @@ def _first_event_rule(records: Records, spans: Spans, declared: bool | None) -> 
         exposure, events = (spans.stop - spans.start) * spans.can_be_readmitted, spans.readmission.sum()
         later = exposure[after].sum()
         expected = events * later / max(exposure[~after].sum(), 1e-300) if later else events / 2
-        if repeats.any() or expected < EXPECTED_REPEATS:
+        if expected < EXPECTED_REPEATS:
             return spans, False
     records.note(spans.source[repeats], "Only first readmissions count, so later ones were left out ({rows}).")
     found = "" if declared else "No patient has a second readmission, so only first ones seem to have been recorded. "

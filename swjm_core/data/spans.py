@@ -144,12 +144,17 @@ def check_order(records: Records, spans: Spans) -> None:
 
 def settle(records: Records, spans: Spans) -> Spans:
     """Give every row a length, and note late entry and gaps."""
-    if (spans.stop == spans.start).any():
-        before = spans
-        spans = _settle_ties(records, spans)
-        records.exclude(
-            before.source[np.bincount(spans.patient, minlength=len(records.ids))[before.patient] == 0], NO_FOLLOW_UP
-        )
+    if (instant := spans.stop == spans.start).any():
+        concerned = np.zeros(len(records.ids), bool)
+        concerned[spans.patient[instant]] = True
+        rows = np.flatnonzero(concerned[spans.patient])
+        before = spans.take(rows)
+        settled, kept = _settle_ties(records, before, _finest_step(spans))
+        records.exclude(before.source[~np.isin(before.patient, settled.patient)], NO_FOLLOW_UP)
+        spans = Spans(*(np.delete(part, rows[~kept]) for part in spans))
+        places = (rows - np.cumsum(~kept))[kept]
+        for part, values in zip(spans, settled, strict=True):
+            part[places] = values
     first = firsts(spans.patient)
     records.note(
         spans.source[first & (spans.start > 0)],
@@ -162,8 +167,16 @@ def settle(records: Records, spans: Spans) -> Spans:
     return spans
 
 
-def _settle_ties(records: Records, spans: Spans) -> Spans:
-    """Rows of no length join the row that ends at their time, or move later if that row cannot take their event."""
+def _finest_step(spans: Spans) -> float:
+    times = np.unique(np.concatenate([[0.0], pd.unique(spans.start), pd.unique(spans.stop)]))
+    return np.diff(times).min() if len(times) > 1 else 1.0
+
+
+def _settle_ties(records: Records, spans: Spans, step: float) -> tuple[Spans, Flags]:
+    """Rows of no length join the row that ends at their time, or move later if that row cannot take their event.
+
+    Also returns which rows remain.
+    """
     instant = spans.stop == spans.start
     lead = firsts(spans.patient) | firsts(spans.stop)  # of a patient's rows at one time, the only one with a length
     group = np.cumsum(lead) - 1
@@ -174,8 +187,6 @@ def _settle_ties(records: Records, spans: Spans) -> Spans:
     turn = np.arange(len(group)) - np.flatnonzero(lead)[group] + ~based[group]  # 0 for the row with a length
     moved, keep = instant & (turn <= extra[group]), turn <= extra[group]
 
-    times = np.sort(pd.unique(np.concatenate([[0.0], spans.start, spans.stop])))
-    step = np.diff(times).min() if len(times) > 1 else 1.0
     stop = spans.stop + step * turn / (extra[group] + 1)
     records.note(
         spans.source[moved],
@@ -196,4 +207,4 @@ def _settle_ties(records: Records, spans: Spans) -> Spans:
         can_be_readmitted=spans.can_be_readmitted | instant,
     ).take(keep)
     previous = np.where(firsts(settled.patient), 0.0, np.roll(settled.stop, 1))
-    return settled._replace(start=np.maximum(settled.start, previous))
+    return settled._replace(start=np.maximum(settled.start, previous)), keep

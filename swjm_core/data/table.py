@@ -14,15 +14,13 @@ from swjm_core.data.cells import as_numbers, tidy_text, type_column
 from swjm_core.data.column import NUMBER, Column
 from swjm_core.data.encoding import Categorical, Encoding
 from swjm_core.data.formats import frame_grid, read_grid
-from swjm_core.data.grid import Grid
+from swjm_core.data.grid import THREADED_ROWS, Grid
 from swjm_core.data.limits import require_within
 from swjm_core.data.notes import Note, listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, MISSING_NUMBER, decimal_mark, fold, label
 from swjm_core.errors import InputError
 from swjm_core.threads import thread_map
-
-THREADED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
