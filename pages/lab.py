@@ -17,7 +17,8 @@ widgets.header(
     "Teaching lab",
     "Learn the method by playing. These patients are simulated, so you know the truth and can see whether it is found.",
 )
-for tab, view in zip(st.tabs(list(VIEWS), key="lab-tab", on_change="rerun"), VIEWS.values(), strict=True):
+tabs = st.tabs(list(VIEWS), key="lab-tab", on_change="rerun", bind="query-params")
+for tab, view in zip(tabs, VIEWS.values(), strict=True):
     if tab.open:
         with tab:
             view()

@@ -70,6 +70,6 @@ def trial_chart(ratios: pd.DataFrame, outcome: str) -> Chart:
         truth.mark_text(color=INK, text="Truth", y=0, dy=-8, fontWeight="bold"),
         marks.mark_rule(strokeWidth=2.5).encode(x="low:Q", x2="high:Q"),
         marks.mark_circle(size=120, opacity=1),
-        base.mark_text(color=INK, dy=-14).encode(text=alt.Text("ratio:Q", format=".2f")),
+        base.mark_text(color=INK, align="left", dx=6).encode(x="high:Q", text=alt.Text("ratio:Q", format=".2f")),
     )
     return finish(figure, 55 * len(table))

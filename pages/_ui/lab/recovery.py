@@ -25,6 +25,7 @@ VERDICTS = {
     "false_positives": "False alarms (false positives)",
     "true_negatives": "Rightly left out (true negatives)",
 }
+ROLE = "A covariate's role is what it affects: readmission, death, both (the same way or opposite ways) or neither."
 # What to try, its controls, and what to look for.
 EXPERIMENTS: dict[str, tuple[dict[str, Any], str]] = {
     "The starting study": ({}, "With plenty of events, the dots land near the ends of the bars."),
@@ -59,8 +60,8 @@ def choose_estimate(name: str, start: str) -> str:
 
 def show() -> None:
     st.markdown(
-        "Six covariates truly change the rate of readmission, of death or of both. The method is not told which. "
-        "Move any control, and a new cohort is simulated and fitted."
+        "Six covariates (patient traits, here x1, x2 and so on) truly change the rate of readmission, of death or of "
+        "both. The method is not told which. Move any control, and a new cohort is simulated and fitted."
     )
     design, penalty = choose_design()
     _experiments(design)
@@ -86,7 +87,7 @@ def _recovery(simulation: Simulation, fit: sw.Fit) -> None:
     with st.container(horizontal=True, gap="large", vertical_alignment="center"):
         kind = choose_estimate("estimate", "confirmed")
         found = recover(simulation, getattr(fit, kind))
-        st.metric("Roles right", f"{len(found.roles) - found.wrong} of {len(found.roles)}")
+        st.metric("Roles right", f"{len(found.roles) - found.wrong} of {len(found.roles)}", help=ROLE)
         st.metric("Coefficient error", f"{found.error:.2f}", help="The distance of all coefficients from the truth.")
         st.metric("Readmissions", f"{cohort.n_readmissions:,}")
         st.metric("Deaths", f"{cohort.n_deaths:,}")

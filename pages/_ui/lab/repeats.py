@@ -24,7 +24,8 @@ MEASURES = {
 
 def show() -> None:
     st.markdown(
-        "One cohort can flatter any method by luck. Here all three penalties are fitted to the same run of cohorts. "
+        "A penalty is the rule for how a covariate enters the model: for one outcome, or for both. One cohort can "
+        "flatter any rule by luck, so here all three are fitted to the same run of cohorts. "
         "Guess first: which penalty suits scenario 1, where effects go together, and which suits scenario 3?"
     )
     design, _ = choose_design(with_penalty=False)

@@ -43,6 +43,7 @@ def show() -> None:
     moves = step[[f"move_{outcome}" for outcome in OUTCOMES]] / fit.penalized.scale[step["term"]]
     step = pd.Series({**step, **moves})  # on the scale of the coefficients shown
     _story(step, number, scores, fit)
+    _coefficients(truth_table(simulation), step, scores)
     left, right = st.columns([2, 3], gap="large")
     with left:
         widgets.section(
@@ -53,8 +54,10 @@ def show() -> None:
         widgets.chart(scores_chart(scores, step["term"]), "The scores of the leading covariates")
     with right:
         _directions(step, penalty)
-    widgets.section("The coefficients after this step", "Grey bars are the truth. Drag the step to see the dots climb.")
-    truth = truth_table(simulation)
+
+
+def _coefficients(truth: pd.DataFrame, step: pd.Series, scores: pd.DataFrame) -> None:
+    st.caption("Dots are the coefficients after this step, and grey bars the truth. Drag the step to see them climb.")
     parts = []
     for outcome, side in zip(OUTCOMES, ("alpha", "beta"), strict=True):
         now = scores[side] + step[f"move_{outcome}"] * (scores.index == step["term"])
