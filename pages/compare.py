@@ -122,7 +122,10 @@ def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
     st.dataframe(
         comparison.overview.reset_index(),
         hide_index=True,
-        column_config={"Frailty variance": st.column_config.NumberColumn(format="%.2f")},
+        column_config={
+            "Fit": st.column_config.Column(width=20 + 7 * max(map(len, named))),
+            "Frailty variance": st.column_config.NumberColumn(format="%.2f"),
+        },
         placeholder="–",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):

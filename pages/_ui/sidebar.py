@@ -19,7 +19,8 @@ def show() -> None:
             _compiling()
         unless = ", unless you send them to the cluster" if offered_scheduler() else ""
         st.caption(
-            f"A research tool, not a medical device. Data stay on the computer that runs this dashboard{unless}."
+            f"A research tool, not a medical device. Data stay on the computer that runs this dashboard{unless}. "
+            "Refreshing the page clears your work."
         )
 
 
