@@ -61,7 +61,9 @@ def ranked(estimate: sw.Estimate, key: str, upload: Upload) -> tuple[Ranking, fl
         horizon = patient_results.choose_horizon(estimate, key)
         outcomes = {outcome: outcome.capitalize() for outcome in recorded_outcomes(estimate)}
         by = widgets.choice("Rank by risk of", outcomes, f"{key}-rank-by")
-        column = st.selectbox("Patient id", list(table.columns), None, placeholder="Automatic", width=200)
+        column = st.selectbox(
+            "Column with the patient id", list(table.columns), None, placeholder="Automatic", width=200
+        )
     if (choices := (key, horizon, by, column)) not in upload.rankings:
         with st.spinner("Working out each patient's risks"):
             upload.rankings = {choices: rank_patients(estimate, read_patients(estimate, table, column), horizon, by)}

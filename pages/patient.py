@@ -44,7 +44,7 @@ def starting_values(cohort: sw.Cohort) -> tuple[dict[str, Any], str]:
 
 patient_model.header("Patient", "One patient's risks of readmission and death, and the values behind them.")
 fit = state.require_fit()
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.container(horizontal=True, vertical_alignment="bottom", key="model-line"):
     kind = fit.confirmed is not None and widgets.choice(
         "Estimate",
         ESTIMATES,

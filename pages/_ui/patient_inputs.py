@@ -14,7 +14,7 @@ import streamlit as st
 from _ui.text import escape
 from swjm_core.data.encoding import MISSING_LEVEL, Categorical, Numeric, Variable
 from swjm_core.display.effects import round_step
-from swjm_core.display.entries import FLAG, as_text, entry, range_text, stand_in
+from swjm_core.display.entries import FLAG, as_text, entry, stand_in
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
 from swjm_core.models.catalog import MODELS
 from swjm_core.prediction.risks import History
@@ -36,11 +36,9 @@ def history(estimate: Estimate, key: str) -> History | None:
     if MODELS[estimate.model].accelerates:
         st.caption("This model forecasts from the start of follow-up. Only a joint frailty model takes a history.")
         return None
-    meaning = "Staying alive, and being readmitted or not, tell how frail a patient is. The forecast then starts now."
-    if not st.toggle(
-        "Add what has happened since: time alive and readmissions", key=f"{key}-history", help=meaning, **KEPT
-    ):
+    if not st.toggle("Add what has happened since: time alive and readmissions", key=f"{key}-history", **KEPT):
         return None
+    st.caption("Staying alive, and being readmitted or not, tell how frail a patient is. The forecast then starts now.")
     unit, limit = estimate.time_unit, estimate.description.reliable_follow_up
     step = min(round_step(limit / 50), 1.0)
     with st.container(horizontal=True, key="patient-history"):
@@ -97,8 +95,7 @@ def _input(variable: Variable, start: Any, key: str) -> Any:
     shared = {"key": key, "placeholder": placeholder, **KEPT}
     if isinstance(variable, Numeric) and not variable.is_flag:
         step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
-        about = f"In the cohort: {range_text(variable)}."
-        return st.number_input(label, value=None, step=step, format="%.6g", help=about, **shared)
+        return st.number_input(label, value=None, step=step, format="%.6g", **shared)
     options: list[Any] = list(variable.levels if isinstance(variable, Categorical) else FLAG)
     return st.selectbox(label, options, None, lambda value: as_text(variable, value), **shared)
 

@@ -15,6 +15,7 @@ from swjm_core import startup
 from swjm_core.display.forecast_html import STYLE
 from swjm_core.display.model_card import cohort_text, validation_text
 from swjm_core.display.model_html import scorecard_table
+from swjm_core.evaluation.verdict import LIMITED, POOR, UNKNOWN
 from swjm_core.startup import OpenModel
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def require() -> tuple[sw.Estimate, str]:
         st.caption("An analyst saves one on the Patient page, or with `swjm fit FILE --save MODEL`.")
         st.stop()
     estimate = state.scored(model.estimate)
-    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="model-line"):
         st.caption(f"**{escape(model.name)}** · {escape(cohort_text(estimate))} {status(estimate)}")
         with st.popover("Change model", icon=":material/folder_open:"):
             _uploader("Open another saved model")
@@ -54,9 +55,13 @@ def require() -> tuple[sw.Estimate, str]:
 
 
 def status(estimate: sw.Estimate) -> str:
-    return (
-        ":blue-badge[Validation results below]" if estimate.scorecard.validated_on else ":orange-badge[Not validated]"
-    )
+    """A badge that follows the worst finding of validation."""
+    if not estimate.scorecard.validated_on:
+        return ":orange-badge[Not validated]"
+    for grade, colour in ((POOR, "red"), (LIMITED, "orange"), (UNKNOWN, "orange")):
+        if f": {grade.lower()}." in estimate.scorecard.verdict:
+            return f":{colour}-badge[{grade}: see validation below]"
+    return ":blue-badge[Validation results below]"
 
 
 def _key(estimate: sw.Estimate) -> str:
@@ -106,7 +111,7 @@ def download(estimate: sw.Estimate) -> None:
 def about(estimate: sw.Estimate, horizon: float, caveats: Sequence[str]) -> None:
     widgets.section("How far to trust this")
     if estimate.scorecard.validated_on:
-        st.markdown(escape(validation_text(estimate)))
+        st.markdown("\n- ".join(map(escape, validation_text(estimate).splitlines())))
     else:
         st.warning(validation_text(estimate), icon=":material/warning:")
     if table := scorecard_table(estimate, horizon):

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 Start = Callable[[], tuple[Mapping[str, Any], str]]
 
 
+@st.fragment
 def show(estimate: Estimate, key: str, start: Start, reset_label: str) -> None:
+    """A changed input redraws only this, and not the navigation, the styles or the model's details above it."""
     inputs, answers = st.columns([1, 3], gap="medium")
     with inputs.container(border=True, key="patient-form"):
         first, patient = start()
@@ -70,16 +72,15 @@ def _report_button(forecast: Forecast) -> None:
 
         return patient_report(forecast)
 
-    label, about = "Report to print", "One page with this patient's values, risks and scenarios."
-    st.download_button(
-        label, report, "patient_report.html", "text/html", help=about, on_click="ignore", icon=":material/print:"
-    )
+    file = "patient_report.html"
+    st.download_button("Report to print", report, file, "text/html", on_click="ignore", icon=":material/print:")
 
 
 def _headlines(forecast: Forecast) -> None:
-    st.html(forecast_html.cards(forecast))
+    """Warnings come first, so that no figure is on screen without them."""
     if lines := [escape(warning) for warning in forecast.warnings]:
         st.warning("  \n".join(lines), icon=":material/warning:")
+    st.html(forecast_html.cards(forecast))
 
 
 def _details(forecast: Forecast) -> None:
@@ -90,8 +91,8 @@ def _details(forecast: Forecast) -> None:
     widgets.section("Risk over time", f"Curves stop where too few patients were followed.{grey}")
     for column, outcome in zip(st.columns(2, gap="medium"), forecast.outcomes, strict=False):
         column.vega_lite_chart(risk_chart(forecast, outcome), width="stretch", alt=f"The risk of {outcome} over time")
-    with st.expander("The figures at every time"):
-        st.html(forecast_html.horizon_table(forecast))
+    if (panel := st.expander("The figures at every time", key="patient-every-time", on_change="rerun")).open:
+        panel.html(forecast_html.horizon_table(forecast))
     if forecast.baseline.entries:
         _contributions(forecast)
     unsaid = [caveat for caveat in forecast.caveats if caveat not in (ASSOCIATIONS, SAME_HISTORY)]

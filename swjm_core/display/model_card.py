@@ -25,21 +25,23 @@ NOT_VALIDATED = "This model has not been validated: nobody has checked its risks
 
 
 def cohort_text(estimate: Estimate) -> str:
-    """The model and its cohort, in a sentence."""
+    """The model and its cohort, in brief."""
     cohort = estimate.description
     readmissions = counted(cohort.n_readmissions, "first readmission" if cohort.first_event_only else "readmission")
+    unit = "" if cohort.time_unit else " Whether these are days, months or years was not recorded."
     return (
         f"{MODELS[estimate.model].title}, fitted to {counted(cohort.n_patients, 'patient')} with {readmissions} and "
         f"{counted(cohort.n_deaths, 'death')}, followed for a median of "
-        f"{duration_text(cohort.median_follow_up, cohort.time_unit)}."
+        f"{duration_text(cohort.median_follow_up, cohort.time_unit)}.{unit}"
     )
 
 
 def validation_text(estimate: Estimate) -> str:
+    """A line on how it was validated, then one for each finding."""
     card = estimate.scorecard
-    return (
-        f"Validated on {card.validated_on.rstrip('.')}. {card.verdict}".strip() if card.validated_on else NOT_VALIDATED
-    )
+    if not card.validated_on:
+        return NOT_VALIDATED
+    return f"Validated on {card.validated_on.rstrip('.')}.\n{card.verdict}".strip()
 
 
 def history_text(history: History, unit: str | None) -> str:

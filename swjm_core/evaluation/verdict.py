@@ -35,7 +35,7 @@ class Verdict(NamedTuple):
 
     def __str__(self) -> str:
         lines = [f"{title}: {grade.lower()}. {text}" for title, grade, text in self.findings]
-        return " ".join([*lines, self.advice]).strip()
+        return "\n".join([*lines, self.advice]).strip()
 
 
 def time_name(result: Validation, time: float) -> str:
@@ -128,7 +128,7 @@ def readable_metrics(result: Validation, rows: pd.DataFrame) -> pd.DataFrame:
             "Events": f"{row.cases:,}",
             "AUC": row.note or bracketed(row, "auc"),
             "Brier score": bracketed(row, "brier", ".3f"),
-            "No covariates": f"{row.brier_null:.3f}" if known else "–",
+            "Brier, no covariates": f"{row.brier_null:.3f}" if known else "–",
             "Predicted": f"{row.predicted:.1%}" if known else "–",
             "Observed": bracketed(row, "observed", ".1%"),
         }

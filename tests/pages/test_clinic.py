@@ -7,6 +7,7 @@ import pytest
 
 import swjm_core as sw
 from swjm_core import startup
+from swjm_core.evaluation.verdict import GOOD, POOR, Finding, Verdict
 from swjm_core.prediction.saved import model_bytes
 from swjm_core.prediction.scorecard import Metric
 
@@ -102,6 +103,14 @@ def test_an_uploaded_model_brings_its_scorecard_and_a_damaged_one_changes_nothin
     assert "Death, 1 year 0.71 (0.66 to 0.76) 15% 16%" in text(app)
     assert "has not been validated" not in text(app)
     assert named(app.number_input, "Age").value is None
+
+
+def test_a_failed_validation_is_said_at_the_top(open_page, sample_fit):
+    findings = [Finding("Readmission", GOOD, "It ranks well."), Finding("Death", POOR, "Its risks are too low.")]
+    model = sample_fit.estimate.scored(validated_on="held-out folds", verdict=str(Verdict(findings, "")))
+    app = upload(open_page("what_if.py"), model_bytes(model))
+    assert ":red-badge[Do not rely on it" in app.main.caption[0].value
+    assert "- Death: do not rely on it." in text(app)
 
 
 def test_a_list_is_ranked_by_the_chosen_risk(clinic, sample_fit):
