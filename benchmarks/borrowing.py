@@ -46,6 +46,6 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=20)
     seeds = parser.parse_args().seeds
     for title, design in DESIGNS.items():
-        mean = pd.DataFrame([errors(design, seed) for seed in range(seeds)]).mean()
+        mean = pd.DataFrame([errors(design, seed) for seed in range(100, 100 + seeds)]).mean()
         ratios = {f"/ {name}": mean / mean[name] for name in ("default fit", "unpenalised fit")}
         print(f"\n{title}, mean of {seeds} seeds\n{pd.DataFrame({'error': mean, **ratios}).round(2)}", flush=True)
