@@ -151,10 +151,11 @@ def settle(records: Records, spans: Spans) -> Spans:
         before = spans.take(rows)
         settled, kept = _settle_ties(records, before, _finest_step(spans))
         records.exclude(before.source[~np.isin(before.patient, settled.patient)], NO_FOLLOW_UP)
-        spans = Spans(*(np.delete(part, rows[~kept]) for part in spans))
+        parts: list[Any] = [np.delete(part, rows[~kept]) for part in spans]
         places = (rows - np.cumsum(~kept))[kept]
-        for part, values in zip(spans, settled, strict=True):
+        for part, values in zip(parts, settled, strict=True):
             part[places] = values
+        spans = Spans(*parts)
     first = firsts(spans.patient)
     records.note(
         spans.source[first & (spans.start > 0)],

@@ -138,7 +138,7 @@ class Forecast:
             for own in outlook.entries:
                 if (own.outside and not where) or (own.changed and own.remark):
                     doubt = " Check it: the model has not seen such patients." if own.outside else ""
-                    found.append(f"{where}{own.name} ({own.text}) is {own.remark}.{doubt}")
+                    found.append(f"{where}{own.name}: {own.text} is {own.remark}.{doubt}")
         if not self.baseline.entries:
             found.append("The model uses no variable, so every patient gets the same forecast.")
         found += [f"The cohort records no {o}s, so that risk is unknown." for o in OUTCOMES if o not in self.outcomes]

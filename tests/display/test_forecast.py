@@ -71,7 +71,7 @@ def test_unknown_and_unseen_values_are_flagged_once_each(sample_fit, patient):
     forecast = make_forecast(sample_fit.estimate, patient | {"COPD": math.nan, "Age (years)": 120}, scenarios)
     unknown, age, albumin = forecast.warnings
     assert re.match("Less personal.*COPD", unknown)
-    assert "(120) is outside the cohort's range, 31 to 98" in age
+    assert ": 120 is outside the cohort's range, 31 to 98" in age
     assert albumin.startswith("In “Thin”, Albumin")
     assert [(own.name, own.changes) for own in forecast.scenarios] == [("Thin", "Albumin (g/L): 1"), ("Thin (2)", "")]
 

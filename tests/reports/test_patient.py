@@ -21,5 +21,5 @@ def test_awkward_text_stays_literal_and_warnings_are_printed(awkward_frame):
     page = Page(sw.patient_report(make_forecast(estimate, {"> 65": 0.5}, [scenario])))
     page.assert_self_contained()
     assert scenario.name in page.drawn
-    assert "In “</svg><script>”, <b>x</b> -> $y$ (99) is outside the cohort's range" in page.text
+    assert "In “</svg><script>”, <b>x</b> -> $y$: 99 is outside the cohort's range" in page.text
     assert "Less personal" in page.text
