@@ -28,8 +28,10 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
         st.segmented_control("Layout", list(LAYOUTS), format_func=str.capitalize, required=True, **chosen)
         data_source.template(proposal.kind)
     st.caption(layout.description + ("" if draft.kind else f" Why this one: {proposal.reason.lower()}"))
-    if proposal.kind == "admissions":  # first, as the dates of birth and death are chosen from it
+    if proposal.kind == "admissions":  # first, what no file says by itself
         data_source.patient_table(draft, stages)
+        _follow_up(draft, table, proposal)
+        st.markdown("**Which column is which?**")
     plain = [part for part in layout.parts() if part not in OUTCOMES and part != "last_contact"]
     for start in range(0, len(plain), 3):
         for place, part in zip(st.columns(3), plain[start : start + 3], strict=False):
@@ -44,9 +46,7 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
     ]
     for name in dict.fromkeys(coded):
         _code_table(draft, table, proposal, name)
-    if proposal.kind == "admissions":
-        _follow_up(draft, table, proposal)
-    elif draft.patients or st.toggle("Add a table of patients", key="data-second"):
+    if proposal.kind != "admissions" and (draft.patients or st.toggle("Add a table of patients", key="data-second")):
         data_source.patient_table(draft, stages)
 
 

@@ -39,7 +39,7 @@ def uploader(label: str, name: str, take: Callable[[File], None], types: Sequenc
 def choose(first_visit: bool) -> None:
     own, samples = st.columns([2, 3] if first_visit else [3, 2], gap="medium", border=first_visit)
     with own:
-        label = "**Your own file**" if first_visit else "Use another file"
+        label = "**Your own file**" if first_visit else "Start again with another file"
         uploader(label, "main", lambda file: data_draft.begin(Draft(file)), None, help=describe_limits())
         if first_visit:
             st.caption(f"{FORMATS}, as your system exports it. You confirm the columns next.")

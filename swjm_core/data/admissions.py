@@ -177,12 +177,20 @@ def _end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry:
             "follow_up",
         )
     end = np.full(len(entry), np.inf)
+    latest = np.nanmax(_known(np.concatenate([stays.admitted, stays.discharged, death])), initial=-1e12)
     if layout.study_end is not None:
         end[:] = read_date(layout.study_end, "the study end")
-        latest = np.nanmax(_known(np.concatenate([stays.admitted, stays.discharged, death])), initial=-1e12)
         records.note(
             stays.row[lasts(stays.patient) & (end[0] > latest + YEAR)],
             "The study end is over a year after the last date in the file. If the records stop earlier, use that date.",
+            review=True,
+        )
+    elif layout.window is not None and layout.last_contact is None:
+        unseen = np.isinf(death) & (_known(entry) + layout.window * DAY > latest)
+        records.note(
+            unseen[records.patient],
+            "The window runs past the last date in the file for {patients}, who count as free of events from then on. "
+            "If the records stop there, that understates every risk: also give a study end date.",
             review=True,
         )
     if layout.last_contact is not None:

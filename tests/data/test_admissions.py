@@ -83,6 +83,11 @@ def test_nothing_after_the_end_of_follow_up_counts(rows_of):
     assert rows_of(load(*stays, study_end="2021-05-20"), "A") == [(0, 10.5, 1, 0, 1)]
 
 
+def test_a_window_that_outruns_the_records_is_pointed_out(note):
+    assert note(load("05-01,05-10,,u,1", study_end=None, window=30), "window runs past").rows.tolist() == [2]
+    assert not any("window runs past" in text for text in load("05-01,05-10,,u,1", window=30).notes)
+
+
 def test_the_end_of_follow_up_is_asked_for():
     with pytest.raises(sw.InputError, match="when follow-up ends"):
         load("05-01,05-10,,u,1", study_end=None)
