@@ -122,6 +122,12 @@ class Stability:
         return {name: list(shares.index[chosen]) for name, chosen in cases.items()}
 
     @property
+    def doubtful_roles(self) -> list[str]:
+        """The model's variables that had another role in most of the subsamples that selected them."""
+        table = self.selection[self.selection["role"].isin(ROLES)]
+        return [str(name) for name, row in table.iterrows() if row[row["role"]] < row["selected"] / 2]
+
+    @property
     def verdict(self) -> list[str]:
         """The result in plain sentences."""
         sentences = {
@@ -132,6 +138,8 @@ class Stability:
         }
         lines = [sentences[name].format(listed(names, 15)) for name, names in self.groups.items() if names]
         lines = lines or ["The fit selected no variable, and none was selected in even half of the subsamples."]
+        if doubtful := self.doubtful_roles:
+            lines.append(f"Role in doubt, as most subsamples that selected it gave it another: {listed(doubtful, 15)}.")
         noise = f"A meaningless noise copy was selected in {self.noise_selected:.1%} of the subsamples, on average."
         if self.noise_selected >= NOISY:
             return [f"{noise} So under these settings, being selected often is no evidence.", *lines]
