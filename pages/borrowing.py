@@ -9,7 +9,7 @@ import streamlit as st
 
 import swjm_core as sw
 from _ui import jobs, outside_model, state, widgets
-from _ui.tables import download_csv
+from _ui.tables import download_csv, table_height
 from swjm_core.charts.borrowing import eta_chart
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.display.borrowing import joint_ratios, readable
@@ -46,7 +46,7 @@ def show_effects(result: Borrowing) -> None:
     widgets.section("What it did to each effect", "A ratio of exactly 1 means that the model leaves the variable out.")
     for outcome, rows in table.groupby("outcome", sort=False):
         outside_model.show_ratios(rows, f"Hazard ratio for {outcome}", OUTCOME_COLOURS[outcome])
-    st.dataframe(readable(table), hide_index=True)
+    st.dataframe(readable(table), hide_index=True, height=table_height(table))
     with st.container(horizontal=True):
         model = partial(model_bytes, result.estimate)
         st.download_button("Save this model", model, "borrowed-model.json", icon=":material/save:", on_click="ignore")

@@ -13,7 +13,7 @@ import streamlit as st
 import swjm_core as sw
 from _ui import jobs, state, widgets
 from _ui.standard_models import result_of, show_ratios
-from _ui.tables import download_csv
+from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
 from swjm_core.charts import standard_models as charts
 from swjm_core.display import standard_models as display
@@ -63,7 +63,7 @@ def show_selection(fit: FineGrayFit) -> None:
     chosen = table[table["chosen_by"] != NEITHER]
     shown = {"Chosen by": chosen["chosen_by"], "Role in the joint model": chosen["joint_role"].str.capitalize()}
     if len(chosen):
-        height: Any = "content" if len(chosen) <= 30 else "auto"
+        height = table_height(chosen)
         st.dataframe(pd.DataFrame(shown).rename_axis("Variable").reset_index(), hide_index=True, height=height)
     st.caption(
         "Fine-Gray keeps whatever helps prediction and tests nothing, so at its best penalty it usually keeps some "

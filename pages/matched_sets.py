@@ -29,9 +29,10 @@ CASES = {"death": "Death", "readmission": "First readmission"}
 def from_cohort() -> tuple[Encoding, Callable[..., MatchedBorrowing], Any]:
     """The terms, a function of the outside model and the settings, and the choices made."""
     cohort, seed = state.require_cohort(), state.workspace().settings.seed
+    usual = "death" if cohort.n_deaths else "readmission"
     left, middle, right = st.columns([3, 2, 4])
     with left:
-        outcome = widgets.choice("Cases", CASES, "matched-outcome")
+        outcome = widgets.choice("Cases", CASES, state.key("matched-outcome"), default=usual)
     controls = middle.number_input("Controls for each case", 1, 50, 4, key="matched-controls", persist_state="session")
     with right:
         match_on = outside_model.pick_variables("Also match exactly on", "Time alone", "matched-on")
@@ -89,7 +90,7 @@ def show(result: MatchedBorrowing) -> None:
         widgets.chart(eta_chart(result.cv, eta, CRITERIA[result.criterion], SHARED), "The held-out criterion")
         st.caption(f"{'Higher' if result.criterion in MAXIMISED else 'Lower'} is better. Whole sets are held out.")
         if eta == result.cv.index[-1]:
-            st.caption("The best eta is the largest one tried. Raise it under Options to allow more borrowing.")
+            st.caption("The best weight is the largest one tried. Raise it under Options to allow more borrowing.")
     widgets.notes(result.notes)
     widgets.section("What it did to each effect", "Borrowed ratios have no intervals or p-values.")
     outside_model.show_ratios(table := matched_ratios(result), "Odds ratio", SHARED)
@@ -106,10 +107,9 @@ widgets.section("The outside model")
 outside, version = outside_model.ask("matched-source", encoding, {"ratio": "Odds ratio or hazard ratio"})
 with st.expander("Options"), st.container(horizontal=True):
     number = partial(st.number_input, persist_state="session", width=200)
-    size, largest = (
-        number("Etas to try", 2, 50, 10, key="eta-count"),
-        number("Largest eta", 0.1, 1e4, 5.0, key="eta-top"),
-    )
+    size = number("Weights to try", 2, 50, 10, key="eta-count")
+    about = "Eta is the outside model's weight against your own data's. At 1 they count equally."
+    largest = number("Largest weight (eta)", 0.1, 1e4, 5.0, key="eta-top", help=about)
     folds = number("Folds", 2, 100, 5, key="matched-folds")
 etas = sw.eta_grid(size, largest)
 work = None if outside is None else lambda monitor: fit_sets(outside, etas=etas, folds=folds, monitor=monitor)

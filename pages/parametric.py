@@ -11,7 +11,7 @@ import streamlit as st
 
 from _ui import state, widgets
 from _ui.standard_models import result_of, show_ratios
-from _ui.tables import download_csv
+from _ui.tables import download_csv, table_height
 from _ui.text import escape
 from swjm_core.charts.standard_models import fitted_chart
 from swjm_core.companions.aft_likelihood import DISTRIBUTIONS
@@ -79,7 +79,7 @@ def show_effects(fit: AftFit, tests: pd.DataFrame) -> None:
     show_ratios(table, "time_ratio", "Time ratio, with 95% interval (left: sooner, right: later)", outcome)
     widgets.section("All the numbers")
     ratios_tab, tests_tab, parameters_tab = st.tabs(["Ratios", "Tests of each variable", "Parameters"])
-    ratios_tab.dataframe(display.readable_ratios(table), hide_index=True)
+    ratios_tab.dataframe(display.readable_ratios(table), hide_index=True, height=table_height(table))
     shown = tests.assign(**{name: tests[name].map(display.p_text) for name in ("wald_p", "likelihood_ratio_p")})
     titles = ["Terms", "Wald chi-square", "Wald p", "Likelihood-ratio chi-square", "Likelihood-ratio p"]
     tests_tab.dataframe(shown.round(2).set_axis(titles, axis=1).rename_axis("Variable").reset_index(), hide_index=True)
@@ -100,12 +100,12 @@ with st.container(horizontal=True, gap="large"):
         "Distribution", {name: own.title for name, own in DISTRIBUTIONS.items()}, "aft-family"
     )
 with st.container(horizontal=True, gap="large"):
-    only = widgets.choice("Variables", {False: "All but", True: "Only"}, state.key("aft-only"))
+    only = widgets.choice("Variables", {False: "Use all", True: "Choose some"}, state.key("aft-only"))
     named = st.multiselect(
-        "These variables",
+        "Use only these" if only else "Leave out",
         cohort.encoding.names,
-        key=state.key("aft-variables"),
-        placeholder="None",
+        key=state.key(f"aft-variables-{only}"),
+        placeholder="Choose variables" if only else "Nothing is left out",
         persist_state="session",
     )
 left_out = [name for name in cohort.encoding.names if (name in named) != only]

@@ -9,7 +9,7 @@ import streamlit as st
 
 import swjm_core as sw
 from _ui import jobs, state, widgets
-from _ui.tables import download_csv
+from _ui.tables import download_csv, table_height
 from _ui.text import escape
 from swjm_core.charts.dependence import dependence_chart
 from swjm_core.charts.noise import noise_chart
@@ -36,7 +36,7 @@ def show_importance(found: Screen, outcome: str) -> None:
     bars = own.head(MAX_BARS).reset_index().rename(columns={"z": "score", "selected": "ahead"})
     bars["variable"] += bars["coverage"].map(" · {:.0%}".format)
     widgets.chart(noise_chart(bars, "Importance (z). Coverage follows each name"), "Importance against the noise bars")
-    st.dataframe(readable(own), hide_index=True)
+    st.dataframe(readable(own), hide_index=True, height=table_height(own))
     widgets.notes([*untested_text(found, outcome), *found.notes])
     with st.container(horizontal=True):
         download_csv("Variables (CSV)", found.table, "screen-variables.csv")
@@ -78,7 +78,7 @@ def show_dependence(found: Screen, outcome: str) -> None:
 
 widgets.header(
     "Hidden effects",
-    "The joint model sees straight-line effects. This rule-release screen grows trees, so it also sees U-shapes "
+    "The joint model sees straight-line effects. This screen uses decision trees, so it also sees U-shapes "
     "and variables that matter only together.",
 )
 cohort, space = state.require_cohort(), state.workspace()

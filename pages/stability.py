@@ -9,9 +9,9 @@ from typing import Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import jobs, state, widgets
+from _ui import jobs, report, state, widgets
 from _ui.cluster import scheduler_choice
-from _ui.tables import download_csv
+from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
 from swjm_core.charts.dependence import dependence_chart
 from swjm_core.charts.noise import noise_chart
@@ -90,7 +90,9 @@ def show_selection(result: sw.Stability) -> None:
     for kind, rows in ranked.groupby("kind"):
         st.markdown(f"**{kind.capitalize()} variables:** {rows['ahead'].sum()} of {len(rows):,} ahead of their noise")
         measure = f"Share of draws in which it entered before every {kind} copy"
-        widgets.chart(noise_chart(rows.head(MAX_ROWS), measure, ".0%", "Needed"), f"{kind} variables against noise")
+        widgets.chart(
+            noise_chart(rows.head(MAX_ROWS), measure, ".0%", f"Needed: {AHEAD:.0%}"), f"{kind} variables against noise"
+        )
 
 
 def show_unselected(result: sw.Stability) -> None:
@@ -109,7 +111,7 @@ def show_unselected(result: sw.Stability) -> None:
     for outcome, rows in table.groupby("outcome", sort=False):
         tally = "; ".join(f"{verdict}: {number:,}" for verdict, number in rows["verdict"].value_counts().items())
         st.markdown(f"**{outcome.capitalize()}**, {count(len(rows), 'comparison')}. {tally.capitalize()}.")
-    st.dataframe(unselected_text(table), hide_index=True)
+    st.dataframe(unselected_text(table), hide_index=True, height=table_height(table))
     st.caption(
         f"“Could have shown” is the smallest {ratio}, up or down, that would pass confirmation four times in five. "
         "For a measurement it compares patients two standard deviations apart. For a group, the events are those in "
@@ -168,3 +170,7 @@ if found is not None:
     show_selection(found)
     show_unselected(found)
     show_dependence(found)
+    st.divider()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        report.download(fit)
+        st.caption("The report now says how often each of the model's variables was selected.")

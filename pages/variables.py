@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 import swjm_core as sw
-from _ui import role_cards, state, widgets
+from _ui import report, role_cards, state, widgets
+from _ui.tables import table_height
 from _ui.text import escape
 from swjm_core.charts.baseline import baseline_chart
 from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart, role_map
@@ -19,16 +20,39 @@ from swjm_core.selection.roles import ROLES
 
 
 def show_forest(fit: sw.Fit, table: pd.DataFrame, ratio: str) -> None:
-    if table.empty:
-        return
     if len(table) > MAX_ROWS:
         st.caption(f"The first {MAX_ROWS} of {len(table):,} terms to enter are drawn. The table below has them all.")
     widgets.chart(forest_chart(first_to_enter(table), ratio), f"Forest plot of each variable's {ratio}")
     if fit.confirmed is not None:
         st.caption(
-            "● Confirmed. ○ No evidence for this outcome, which is not proof of no effect: see how wide the interval "
-            "is. ❘ The penalised estimate, usually nearer 1. The intervals do not allow for the selection."
+            "A filled dot is confirmed. A hollow one has no evidence for that outcome, which is not proof of no "
+            "effect: see how wide its interval is. The black tick is the penalised estimate, usually nearer 1. "
+            "The intervals do not allow for the selection."
         )
+
+
+def show_effects(fit: sw.Fit) -> tuple[pd.DataFrame, str]:
+    """Returns the effects as shown, and the step that they compare."""
+    widgets.section(
+        "Size of each effect",
+        f"A {model.ratio} of 1.4 means that {model.phrase(1.4)}, other things being equal; 1 means no effect. "
+        "These are associations, not the effects of treatment.",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        per = widgets.choice("For measurements, compare patients who differ by", STEPS, "effect-step")
+        table = effects(fit, per)
+        confirmed = table[table["role"].isin(ROLES)]
+        show_all = 0 < len(confirmed) < len(table) and st.toggle(
+            "Include those not confirmed", key="show-unconfirmed", persist_state="session"
+        )
+    show_forest(fit, table if show_all or confirmed.empty else confirmed, model.ratio)
+    if len(confirmed):
+        widgets.section(
+            "Readmission against death",
+            "Top right goes with more of both outcomes, bottom left with less. On a line at 1, only one has evidence.",
+        )
+        widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
+    return table, per
 
 
 def show_entry(fit: sw.Fit) -> None:
@@ -49,10 +73,12 @@ def show_entry(fit: sw.Fit) -> None:
 
 
 def show_downloads(fit: sw.Fit, table: pd.DataFrame, per: str) -> None:
-    scorecard = state.scored(fit.estimate).scorecard
+    widgets.section(
+        "Report and downloads", "Run Validation and Stability first, and the report includes their results."
+    )
     with st.container(horizontal=True):
+        report.download(fit)
         for label, name, data in (
-            ("Analysis report (HTML)", "swjm-analysis.html", lambda: sw.analysis_report(fit, scorecard, per)),
             ("All results (Excel)", "swjm-results.xlsx", lambda: to_xlsx(result_tables(fit, per))),
             ("Variables (CSV)", "swjm-variables.csv", lambda: to_csv(table.drop(columns="label"))),
             ("Baselines (CSV)", "swjm-baselines.csv", lambda: to_csv(fit.baseline_hazard())),
@@ -65,34 +91,16 @@ fit = state.require_fit()
 model = MODELS[fit.settings.model]
 st.caption(escape(describe_fit(fit)))
 role_cards.show(fit)
-widgets.notes(fit.notes)
-
-widgets.section(
-    "Size of each effect",
-    f"A {model.ratio} of 1.4 means that {model.phrase(1.4)}, other things being equal; 1 means no effect. "
-    "These are associations, not the effects of treatment.",
-)
-with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-    per = widgets.choice("For measurements, compare patients who differ by", STEPS, "effect-step")
-    table = effects(fit, per)
-    confirmed = table[table["role"].isin(ROLES)]
-    show_all = 0 < len(confirmed) < len(table) and st.toggle(
-        "Include those not confirmed", key="show-unconfirmed", persist_state="session"
-    )
-if confirmed.empty:
+table, per = effects(fit, "round"), "round"
+if not table["role"].isin(ROLES).any():
     st.info(
         "No variable was selected and confirmed at this penalty, so every patient gets the same forecast. "
         "The cohort may have too few events to tell. You can relax the penalty on the Path page.",
         icon=":material/info:",
     )
-show_forest(fit, table if show_all or confirmed.empty else confirmed, model.ratio)
-
-if len(confirmed):
-    widgets.section(
-        "Readmission against death",
-        "Top right goes with more of both outcomes, bottom left with less. On a line, there is evidence for one only.",
-    )
-    widgets.chart(role_map(confirmed, model.ratio), "Each variable's effect on readmission against that on death")
+widgets.notes(fit.notes)
+if len(table):
+    table, per = show_effects(fit)
 
 widgets.section("Baselines", f"{model.baseline}. It is steep where risk is high, and ends where few patients remain.")
 for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
@@ -102,8 +110,11 @@ for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
 widgets.section("All the numbers")
 ratios_tab, entry_tab = st.tabs(["Confirmed and penalised ratios", "Order of entry"])
 with ratios_tab:
-    st.dataframe(readable(table), hide_index=True)
-    st.caption(f"Each {model.ratio} with its 95% interval. An asterisk marks an outcome for which it was not kept.")
+    if table.empty:
+        st.caption("There are none, as no variable is in the model at this penalty.")
+    else:
+        st.dataframe(readable(table), hide_index=True, height=table_height(table))
+        st.caption(f"Each {model.ratio} with its 95% interval. An asterisk marks an outcome for which it was not kept.")
 with entry_tab:
     show_entry(fit)
 show_downloads(fit, table, per)

@@ -64,8 +64,8 @@ def cv_stagewise(
         )
     if settings.rule == "min" and cv.follows_one_outcome:
         notes.append(
-            "Cross-validation went below the combined curve's lowest point, because one outcome's own held-out score "
-            "was clearly still improving there."
+            "The chosen penalty lets in more than the best one for both outcomes together, because one outcome's "
+            "held-out score was clearly still improving."
         )
     if settings.confirm:
         monitor.update(share, "Confirming the candidates")

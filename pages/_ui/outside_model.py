@@ -83,12 +83,13 @@ def _editor(name: str, blank: pd.DataFrame, columns: dict[str, str]) -> pd.DataF
         results[key, "start"],
         column_config={"term": st.column_config.TextColumn("Term", disabled=True), "per": number("Per")} | config,
         hide_index=True,
-        height=min(35 * len(blank) + 38, 318),
+        height=min(35 * len(blank) + 38, 580),  # ends on half a row, which shows that there are more
         placeholder="",
         key=key,
     )
     st.caption(
-        "Type or paste ratios, and leave the rest empty. For a ratio per 10 years of age, set Per to 10. "
+        "Type or paste at least one ratio to go on, and leave the rest empty. "
+        "For a ratio per 10 years of age, set Per to 10. "
         "For a category, give the outside model's reference level a ratio of 1."
     )
     return results[key, "typed"]

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 import swjm_core as sw
-from _ui import state, widgets
+from _ui import report, state, widgets
 from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.charts import validation as charts
@@ -19,6 +19,10 @@ from swjm_core.evaluation import verdict
 from swjm_core.models.catalog import OUTCOMES
 
 BADGES = {verdict.GOOD: "green", verdict.LIMITED: "orange", verdict.POOR: "red", verdict.UNKNOWN: "gray"}
+KINDS = (
+    "Confirmed refits only the variables that passed their test. "
+    "Penalised keeps every variable on the path, with its effect shrunk."
+)
 TABS = ("Accuracy", "Calibration", "Decisions", "Model checks", "All the numbers")
 
 
@@ -48,7 +52,8 @@ def show(found: Found) -> None:
         names = {time: verdict.time_name(result, time) for time in times}
         time = st.selectbox("Events within", times, times.index(result.horizon), names.__getitem__, width=180)
         kinds = {kind: verdict.KIND_TITLES[kind] for kind in result.estimates}
-        kind = widgets.choice("Estimate", kinds, f"validation-{'-'.join(kinds)}") if len(kinds) > 1 else result.kind
+        key = f"validation-{'-'.join(kinds)}"
+        kind = widgets.choice("Estimate", kinds, key, help=KINDS) if len(kinds) > 1 else result.kind
         by = st.selectbox("Subgroups by", list(result.cohort.covariates), None, placeholder="None", width=240)
         if by is not None and by not in found.subgroups:
             found.subgroups.clear()
@@ -210,4 +215,5 @@ def _downloads(found: Found, view: View) -> None:
             keywords: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
             st.download_button("Model with this verdict", lambda: model_bytes(model), "swjm-model.json", **keywords)
             if isinstance(found.inputs[1], sw.Fit):
-                st.caption("The latest verdict for all patients also joins the report and the Patient page.")
+                report.download(found.inputs[1])
+                st.caption("The report and the Patient page carry the latest verdict for all patients.")

@@ -22,7 +22,9 @@ def sources_chart(table: pd.DataFrame, measure: str, colour: str) -> Chart:
     legend = alt.Legend(title=None, orient="top")
     points = alt.Chart(long).encode(
         x=alt.X("ratio:Q", **axis),
-        y=alt.Y("label:N", title=None, sort=list(table["label"])).axis(labelLimit=300, labelOverlap=False, grid=True),
+        y=alt.Y("label:N", title=None, sort=list(table["label"])).axis(
+            labelLimit=300, labelOverlap=False, grid=True, tickBand="extent"
+        ),
         yOffset=alt.YOffset("source:N").scale(domain=titles, paddingOuter=1),
         color=alt.Color("source:N", legend=legend).scale(domain=titles, range=[GREY, OPPOSITE, colour]),
         shape=alt.Shape("source:N", legend=legend).scale(domain=titles, range=["square", "triangle-up", "circle"]),

@@ -18,9 +18,9 @@ def missed_text(found: Screen, outcome: str) -> list[str]:
     own = found.table.loc[outcome]
     missed = own[own["selected"] & ~own["in_model"]]
     clear, narrow = (listed(missed.index[missed["clear"] == wanted], 12) for wanted in (True, False))
-    lines = [f"Missed by the joint model, and well clear of the noise: {clear}."] if clear else []
+    lines = [f"Missed by the joint model, and well clear of the noise: {clear}."] if clear else ["Nothing clear."]
     lines += [f"Not in the joint model, but so near the noise that it may be chance: {narrow}."] if narrow else []
-    return lines or ["The screen found nothing that the joint model missed."]
+    return lines if clear or narrow else ["The screen found nothing that the joint model missed."]
 
 
 def untested_text(found: Screen, outcome: str) -> list[str]:

@@ -25,7 +25,7 @@ def test_a_collinear_variable_is_named_and_can_be_left_out(open_page, rows):
     cohort = sw.load_cohort(rows.assign(total=rows["x1"] + rows["x2"]), covariates=names)
     app = settled(open_page("parametric.py", cohort=cohort))
     assert "'total' is collinear" in app.error[0].value
-    app = settled(named(app.multiselect, "These variables").select("total").run())
+    app = settled(named(app.multiselect, "Leave out").select("total").run())
     assert not app.error
     assert f"AIC {sw.fit_aft(cohort, covariates=names[:2]).aic:,.1f}" in captions(app)
 
