@@ -1,7 +1,7 @@
 """The What if page after a changed input, against an empty page that draws the same charts from stored data.
 
 The target is at most 2 times as long, at any cohort size. "Browser" is from the key press until the page has stopped
-changing, in Chromium. "Script" is the rerun alone, without a browser.
+changing, in Chromium. "Script" is the whole script's rerun alone, with no chart drawn.
 """
 
 import argparse

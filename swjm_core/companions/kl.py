@@ -168,12 +168,13 @@ def _newton(likelihood: Likelihood, b: Floats, pull: Floats, monitor: Monitor) -
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BorrowedPath:
-    """A fit for each eta. The information is no sampling variance once eta > 0, so there are no standard errors."""
+    """A fit for each eta. The information is no sampling variance once eta > 0, so only eta 0 has a covariance."""
 
     coef: pd.DataFrame  # etas by terms, on the original scale
     linear_predictor: pd.DataFrame  # rows by etas, not centred
     log_likelihood: pd.Series  # by eta, without the borrowing term
     converged: pd.Series  # by eta
+    covariance: pd.DataFrame | None  # the inverse information at eta 0, if that was fitted and converged
     external: pd.Series  # by term, on our reference levels; NaN where none was given, which borrows as 0
     encoding: Encoding
     scale: pd.Series  # the terms' standard deviations
@@ -200,11 +201,16 @@ def fit_path(
     index, terms = pd.Index(etas, name="eta"), pd.Index(encoding.terms, name="term")
     scale = pd.Series(x.std(axis=0), terms)
     found = [*external.all_notes(encoding.terms), *unit_notes(external.coef * scale)]
+    covariance = None
+    if etas[0] == 0 and fits.converged[0]:
+        information = likelihood.at(fits.coef[0] * likelihood.scale).information
+        covariance = pd.DataFrame(np.linalg.inv(information) / np.outer(*[likelihood.scale] * 2), terms, terms)
     return BorrowedPath(
         coef=pd.DataFrame(fits.coef, index, terms),
         linear_predictor=pd.DataFrame(x @ fits.coef.T, rows, index),
         log_likelihood=pd.Series(fits.log_likelihood, index, name="log_likelihood"),
         converged=pd.Series(fits.converged, index, name="converged"),
+        covariance=covariance,
         external=external.given.rename_axis("term"),
         encoding=encoding,
         scale=scale,

@@ -49,7 +49,7 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
         if levels := [level.label for level in eventless if level.outcome == outcome]:
             notes.append(
                 f"No {name} occurred where {listed(levels)}. Such a group has no finite effect on {name}, so the "
-                "confirmed model gives it none. Merge it with another group or switch the column off."
+                "confirmed model gives it none. Switch the column off, or merge that group with another in your file."
             )
     return notes
 

@@ -32,6 +32,7 @@ def test_matched_sets_agree_with_the_peer(criterion):
     fit, expected = matched(criterion=criterion), NCC["cv"][criterion]
     same(fit.coef, NCC["coef"])
     same(fit.coef.loc[0], NCC["clogit"]["coef"])
+    same(fit.covariance, NCC["clogit"]["covariance"])
     same(fit.log_likelihood, NCC["loglik"])
     same(fit.cv, expected["values"])
     same(fit.best_coef, expected["best_coef"])
@@ -65,6 +66,8 @@ def test_cox_on_start_stop_rows_and_at_both_ends_of_eta():
     same(fit.log_likelihood, COX["start_stop"]["loglik"])
     far = ROWS.assign(age=ROWS["age"] + 1e6).sample(frac=1, random_state=0)
     same(cox(far, "time", etas=[0, 1e12]).coef, [COX["coxph"]["coef"], COX["beta_external"]])
+    same(cox(far, "time", etas=[0]).covariance, COX["coxph"]["covariance"])
+    assert cox(far, "time", etas=[1]).covariance is None
 
 
 def test_another_reference_level_is_restated():
