@@ -26,6 +26,7 @@ from swjm_core.companions.frames import Terms
 from swjm_core.data.cohort import Cohort
 from swjm_core.data.notes import counted
 from swjm_core.data.options import names
+from swjm_core.display.wording import convergence_text
 from swjm_core.errors import InputError, require_choice
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Patients, Times, as_frame, checked_times
@@ -202,7 +203,7 @@ class AftFit:
         return self.family.log_survival((np.log(times) - centres) / self.sigma)
 
     def describe(self) -> str:
-        state = f"converged in {counted(self.iterations, 'step')}" if self.converged else "did not converge"
+        state = convergence_text(self.converged, self.iterations)
         return (
             f"{self.family.title} model of the time to {self.endpoint.name} · {counted(self.n_patients, 'patient')} · "
             f"{counted(self.n_events, 'event')} · log-likelihood {self.log_likelihood:,.1f} · AIC {self.aic:,.1f} · "

@@ -14,6 +14,7 @@ from swjm_core.companions.fine_gray_solver import RiskSets, minimise
 from swjm_core.data.cohort import Cohort
 from swjm_core.data.notes import counted, listed
 from swjm_core.data.spans import firsts
+from swjm_core.display.wording import convergence_text
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Patients, Times, as_frame, checked_times
@@ -114,7 +115,7 @@ class FineGrayFit:
         return -np.expm1(-np.outer(np.exp(np.minimum(eta - self._shift, 300)), hazard))
 
     def describe(self) -> str:
-        state = f"converged in {counted(self.iterations, 'step')}" if self.converged else "did not converge"
+        state = convergence_text(self.converged, self.iterations)
         return (
             f"Fine-Gray model of {self.endpoint.name} · {counted(self.n_patients, 'patient')} · "
             f"{counted(self.n_events, 'event')}, {self.n_competing:,} competing · penalty {self.penalizer:.3g}, lasso "

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 BASELINE = "Baseline"
 MAX_SCENARIOS = 3
 POINTS = 48
-WITHOUT_INTERVALS = {"penalized": "penalised", "borrowed": "borrowed"}
 TITLES = dict(zip(MEASURES, ("Readmitted", "Die", "Alive, not readmitted", "Readmissions per patient"), strict=True))
 OVERLAP = "A patient who is readmitted and later dies counts in both groups."
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from swjm_core.data.notes import counted
 from swjm_core.models.catalog import MODELS
 from swjm_core.selection.settings import PENALTIES
 
@@ -48,3 +49,7 @@ def describe_fit(fit: Fit) -> str:
         parts.append(f"frailty variance {fit.estimate.frailty_variance:.2f}" if settings.frailty else "no frailty")
     parts.append(f"lambda {number_text(fit.lambda_)} ({chosen_by.get(fit.lambda_, 'chosen by hand')})")
     return " · ".join(parts)
+
+
+def convergence_text(converged: bool, steps: int) -> str:
+    return f"converged in {counted(steps, 'step')}" if converged else "did not converge"
