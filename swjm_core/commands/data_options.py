@@ -101,7 +101,7 @@ def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
     timeline = follow(with_mapping_note(table, layout) if proposed else table, layout)
     covariates = column_names(table, args.covariates) or (saved.covariates if saved else None)
     if args.exclude:
-        known = replace(table, columns=table.columns | timeline.candidates)
+        known = replace(table, columns={**table.columns, **timeline.candidates})
         off = {known[name].name for name in column_names(known, args.exclude)}
         off |= set(screen(timeline)) if covariates is None else set()
         covariates = [name for name in covariates or timeline.candidates if known[name].name not in off]

@@ -91,7 +91,7 @@ def _day(seconds: Floats) -> Floats:
 
 def _per_patient(records: Records, values: Floats, pick: Any = np.fmax) -> Floats:
     picked = np.full(len(records.ids), np.nan)
-    pick.at(picked, records.patient, values)
+    pick.at(picked, *taken((records.patient, values), ~np.isnan(values)))
     return picked
 
 

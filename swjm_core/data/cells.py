@@ -83,7 +83,7 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
         return flag
     glance = levels[:: len(levels) // 200 + 1]
     if matches(glance, DATE_LIKE).any():
-        dates = _dates(name, text, reading.day_first)
+        dates = read_dates(name, text, reading.day_first)
         if _share(dates) >= 0.5:
             return dates
     remark = ""
@@ -159,7 +159,16 @@ def _distinct(cells: Any, reading: Reading) -> pd.Categorical:
     if untidy.any() or absent.any():
         merged, distinct = pd.factorize(levels.mask(absent))
     codes = np.append(merged, -1)[coded.indices.fill_null(-1).to_numpy()]
-    return pd.Categorical.from_codes(codes, distinct, validate=False)
+    known = _KnownDistinct if len(distinct) > MANY else pd.CategoricalDtype
+    return pd.Categorical.from_codes(codes, dtype=known(distinct), validate=False)
+
+
+class _KnownDistinct(pd.CategoricalDtype):
+    """Spares pandas its check for repeats, which turns every id into a Python string."""
+
+    @staticmethod
+    def validate_categories(categories: pd.Index, fastpath: bool = False) -> pd.Index:
+        return categories
 
 
 def tidy_text(text: pd.Series) -> pd.Series:
@@ -202,7 +211,7 @@ def _numbers(name: str, text: pd.Categorical, mark: str | None) -> Column:
     return replace(column, remark=f"has the unit '{read.unit}' beside its numbers" if read.unit else "")
 
 
-def _dates(name: str, text: pd.Categorical, day_first: bool | None) -> Column:
+def read_dates(name: str, text: pd.Categorical, day_first: bool | None) -> Column:
     read = parse_dates(pd.Series(text.categories), day_first)
     column = replace(_spread(name, DATE, text, read.seconds, np.isnan(read.seconds)), day_first=read.day_first)
     if read.doubtful.any():
@@ -232,7 +241,7 @@ def _mostly_numbers(column: Column, text: pd.Categorical) -> bool:
 def _merge_case(text: pd.Categorical, keep_order: bool = False) -> pd.Categorical:
     """Levels that differ only in letter case take their most frequent spelling. Levels sort as people sort them."""
     levels = text.categories
-    if len(levels) > MANY and (levels.str.isupper().all() or levels.str.islower().all()):
+    if len(levels) > MANY and (levels.equals(levels.str.upper()) or levels.equals(levels.str.lower())):
         return text
     group, folded = pd.factorize(levels.str.lower())
     if len(folded) < len(levels):

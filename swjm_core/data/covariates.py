@@ -10,7 +10,7 @@ from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.cells import as_numbers
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.encoding import MISSING_LEVEL, OTHER_LEVEL, RARE_REFERENCE
-from swjm_core.data.notes import listed
+from swjm_core.data.notes import distinct, listed
 from swjm_core.data.options import Options
 from swjm_core.data.records import Records
 from swjm_core.data.spans import Spans, Timeline, firsts
@@ -99,9 +99,9 @@ def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:
 def pool(records: Records, spans: Spans, name: str, values: Any, options: Options) -> tuple[Any, tuple[str, ...]]:
     """The category with its rare levels as one, and those levels."""
     levels, patients = values.categories, int(firsts(spans.patient).sum())
-    changes = firsts(spans.patient) | firsts(values.codes)
+    changes = np.flatnonzero(firsts(spans.patient) | firsts(values.codes))
     pairs: Ints = spans.patient[changes] * len(levels) + values.codes[changes]
-    counts = np.bincount((pairs if len(pairs) == patients else pd.unique(pairs)) % len(levels), minlength=len(levels))
+    counts = np.bincount(distinct(pairs) % len(levels), minlength=len(levels))
     rare = (counts > 0) & (counts < min(options.rare_level, RARE_REFERENCE * patients))
     references = [fold(level) for column, level in options.references.items() if fold(column) == fold(name)]
     if rare.any():

@@ -119,7 +119,10 @@ def _parse(body: memoryview, width: int, separator: str, threads: bool = True) -
                 invalid_row_handler=None if threads else set_aside,
             ),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=NULLS, strings_can_be_null=True
+                check_utf8=False,  # decoding has checked it
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=NULLS,
+                strings_can_be_null=True,
             ),
         )
     except pa.ArrowInvalid:

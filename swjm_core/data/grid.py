@@ -84,7 +84,7 @@ def _empty_rows(cells: list[Any], count: int) -> Any:
     for column in cells:
         if not empty.any():
             break
-        empty &= pc.equal(pc.utf8_trim_whitespace(column), "").fill_null(True).to_numpy(zero_copy_only=False)
+        empty &= pc.utf8_is_space(column).fill_null(True).to_numpy(zero_copy_only=False)
     return empty
 
 

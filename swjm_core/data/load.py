@@ -24,7 +24,7 @@ from swjm_core.data.records import Records
 from swjm_core.data.screening import screen, switched_off_notes
 from swjm_core.data.spans import Spans, Timeline, firsts
 from swjm_core.data.spelling import fold
-from swjm_core.data.table import Source, Table, read_table
+from swjm_core.data.table import Source, Table, open_table, read_table
 from swjm_core.errors import InputError
 from swjm_core.threads import thread_map
 
@@ -67,7 +67,7 @@ def load_cohort(
 
 def read_tables(source: Source, patients: Source | None, id_column: str | None, options: Options) -> Table:
     """The main table, joined to the patient table if there is one: a second file, or another sheet of the first."""
-    table = read_table(source, **options.reading())
+    table = open_table(source, **options.reading())
     if patients is None and options.patients_sheet is None:
         return table
     second = read_patients(source if patients is None else patients, options)

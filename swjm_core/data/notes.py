@@ -54,9 +54,15 @@ class Flow:
 
 
 def distinct(numbers: Ints) -> Ints:
-    """Sorted and without repeats, quickly if they are nearly so already."""
-    ordered = numbers if (numbers[1:] >= numbers[:-1]).all() else np.sort(numbers)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    """Sorted and without repeats. Numbers that lie close together are ticked off, which is quicker than sorting."""
+    if (numbers[1:] > numbers[:-1]).all():
+        return numbers
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low > 100 * len(numbers):
+        return np.unique(numbers)
+    seen = np.zeros(high - low + 1, bool)
+    seen[numbers - low] = True
+    return np.flatnonzero(seen) + low
 
 
 def counted(count: Any, noun: str) -> str:

@@ -176,6 +176,9 @@ def identify(column: Column) -> tuple[Ints, pd.Index]:
     if column.kind == CATEGORY and len(column.values.categories) < len(text.categories):
         # A few ids in another case are slips. Where both cases are common, case is part of the id.
         text = column.values if len(column.values.categories) > 0.6 * len(text.categories) else text
+    new = np.diff(np.maximum.accumulate(text.codes), prepend=-1)
+    if np.count_nonzero(new) == len(text.categories):  # numbered as they appear already
+        return text.codes.astype(np.int64), text.categories
     used = pd.unique(text.codes[text.codes >= 0])
     position = np.full(len(text.categories) + 1, -1)
     position[used] = np.arange(len(used))

@@ -66,7 +66,11 @@ class Timeline:
 
 def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
     """Each array at the same positions, slice or mask. Most masks keep everything, and need no copy."""
-    return parts if getattr(at, "dtype", None) == np.dtype(bool) and at.all() else (part[at] for part in parts)
+    if getattr(at, "dtype", None) == np.dtype(bool):
+        if at.all():
+            return parts
+        at = np.flatnonzero(at)
+    return (part[at] for part in parts)
 
 
 def firsts(groups: Any) -> Flags:
@@ -93,15 +97,15 @@ def snap(*times: Floats) -> list[Floats]:
 
 def time_order(patient: Ints, stop: Floats, rank: Ints) -> Ints:
     """Rows by patient, then time, then `rank`. Most files are in that order already."""
-    later, step = np.diff(patient), np.diff(stop)
-    if ((later > 0) | (later == 0) & ((step > 0) | (step == 0) & (np.diff(rank) >= 0))).all():
+    in_order = rank[1:] >= rank[:-1]
+    for key in (stop, patient):
+        in_order = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & in_order
+    if in_order.all():
         return np.arange(len(patient))
-    # One whole-number key sorts several times faster than three. A row's own position keeps ties in file order.
-    times, bits = pd.factorize(stop, sort=True)[0], len(patient).bit_length()
-    key = ((patient + 1) * (times.max() + 1) + times) * (rank.max() + 1) + rank
-    if key.max() >> (63 - bits):
-        return np.argsort(key, kind="stable")
-    return np.sort(key << bits | np.arange(len(key))) & ((1 << bits) - 1)
+    # NumPy sorts 16-bit numbers in linear time, so the three keys become the digits of one whole number.
+    times = pd.factorize(stop, sort=True)[0]
+    key = ((patient + 1) * (times.max() + 1) + times) * (int(rank.max()) + 1) + rank
+    return np.lexsort([(key >> shift).astype(np.uint16) for shift in range(0, int(key.max()).bit_length(), 16)])
 
 
 def one_death(records: Records, spans: Spans) -> Spans:
@@ -169,7 +173,8 @@ def settle(records: Records, spans: Spans) -> Spans:
 
 
 def _finest_step(spans: Spans) -> float:
-    times = np.unique(np.concatenate([[0.0], pd.unique(spans.start), pd.unique(spans.stop)]))
+    resumed = spans.start[(spans.start > 0) & (spans.start != np.roll(spans.stop, 1))]
+    times = np.unique(np.concatenate([[0.0], resumed, pd.unique(spans.stop)]))
     return np.diff(times).min() if len(times) > 1 else 1.0
 
 
