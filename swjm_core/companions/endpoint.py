@@ -15,7 +15,7 @@ from swjm_core.data.encoding import Categorical
 from swjm_core.data.notes import counted, listed
 from swjm_core.data.observed import observed_risks
 from swjm_core.data.options import names
-from swjm_core.data.spans import firsts, lasts
+from swjm_core.data.ordering import firsts, lasts
 from swjm_core.data.spelling import fold, label
 from swjm_core.data.table import Source
 from swjm_core.errors import InputError, require_choice

@@ -13,7 +13,7 @@ from swjm_core.companions.endpoint import Data, Endpoint, from_cohort, from_tabl
 from swjm_core.companions.fine_gray_solver import RiskSets, minimise
 from swjm_core.data.cohort import Cohort
 from swjm_core.data.notes import counted, listed
-from swjm_core.data.spans import firsts
+from swjm_core.data.ordering import firsts
 from swjm_core.display.wording import convergence_text
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.monitor import Monitor

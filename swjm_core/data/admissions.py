@@ -12,8 +12,9 @@ from swjm_core.data.dates import DAY, show_date
 from swjm_core.data.elapsed import interleave
 from swjm_core.data.layouts import Admissions
 from swjm_core.data.notes import Question, listed
+from swjm_core.data.ordering import firsts, lasts, snap, taken, time_order
 from swjm_core.data.records import Records, read_date
-from swjm_core.data.spans import Spans, Timeline, firsts, lasts, settle, snap, taken, time_order
+from swjm_core.data.spans import Spans, Timeline, settle
 
 YEAR = 365.25 * DAY
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries

@@ -15,6 +15,7 @@ from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import parse_dates
 from swjm_core.data.notes import Question, listed
 from swjm_core.data.options import Reading
+from swjm_core.data.ordering import EXACT
 from swjm_core.data.spelling import (
     EITHER,
     MISSING,
@@ -28,11 +29,11 @@ from swjm_core.data.spelling import (
     words,
 )
 
-EXACT = 2.0**53  # larger whole numbers lose digits as floats
 FEW = 10  # so few distinct numbers may be the levels of a category
 MANY = 5000  # so many levels are ids or free text, and are not worth sorting
 BAND = r"\d+ ?(\+|(-|–|to) ?\d+|[A-Da-d])"  # 1-2, 3+, 2a
 DATE_LIKE = r"(\d+[-/.]\d+[-/.]\d|\d+.{0,3}\pL{3,}.{0,3}\d\d|\pL{3,}\.? \d+\pL*,? \d\d).*"
+COMMA_TO_POINT = bytes.maketrans(b",", b".")
 ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
 
 
@@ -119,10 +120,16 @@ def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
 
 
 def _plain_numbers(cells: Any, mark: str | None) -> Floats:
-    if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
-        raise pa.ArrowInvalid("A point may mark thousands.")
-    plain = pc.replace_substring(cells, ",", ".") if mark == "," else cells
-    return pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
+    if mark != ".":
+        # Arrow's own search and replace go cell by cell, and would cost three times the cast.
+        cells = pa.concat_arrays(getattr(cells, "chunks", [cells]))
+        *layout, characters = cells.buffers()
+        if b"." in (written := characters.to_pybytes()):
+            raise pa.ArrowInvalid("A point may mark thousands.")
+        if mark == ",":
+            pointed = pa.py_buffer(written.translate(COMMA_TO_POINT))
+            cells = pa.Array.from_buffers(cells.type, len(cells), [*layout, pointed])
+    return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _spelling_matters(name: str, cells: Any, values: Floats) -> bool:

@@ -10,10 +10,11 @@ from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.cells import as_numbers
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.encoding import MISSING_LEVEL, OTHER_LEVEL, RARE_REFERENCE
-from swjm_core.data.notes import distinct, listed
+from swjm_core.data.notes import listed
 from swjm_core.data.options import Options
+from swjm_core.data.ordering import distinct, firsts
 from swjm_core.data.records import Records
-from swjm_core.data.spans import Spans, Timeline, firsts
+from swjm_core.data.spans import Spans, Timeline
 from swjm_core.data.spelling import fold
 from swjm_core.errors import InputError
 

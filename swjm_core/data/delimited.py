@@ -40,7 +40,7 @@ def read_delimited(data: bytes, reading: Reading) -> Grid:
     require_within("columns", len(names))
     quoted = data.find(b'"', len(data) - len(body)) >= 0
     if not quoted and len(data) > min(LIMITS["rows"] * len(names), LIMITS["cells"]):
-        require_shape(data.count(b"\n") - above - 1, len(names))
+        require_shape(_count_lines(body), len(names))
     cells, ragged = _parse(body, len(names), separator)
     require_shape(len(cells[0]), len(names))
     first = above + 2
@@ -68,6 +68,11 @@ def _utf8(data: bytes, encoding: str | None) -> bytes:
 
 def _first_lines(data: bytes, count: int) -> list[bytes]:
     return [line[0] for line in islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", data[: 4 * BLOCK]), count)]
+
+
+def _count_lines(body: memoryview) -> int:
+    blocks = (np.asarray(body[at : at + BLOCK]) for at in range(0, len(body), BLOCK))
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.data.notes import Note, counted
+from swjm_core.data.ordering import firsts
 from swjm_core.data.records import Records
-from swjm_core.data.spans import firsts
 from swjm_core.data.table import Table
 from swjm_core.errors import InputError
 

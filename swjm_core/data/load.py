@@ -19,10 +19,11 @@ from swjm_core.data.layouts import PARTS, Admissions, Events, Intervals, Layout,
 from swjm_core.data.limits import require_within
 from swjm_core.data.notes import Flow, Note, counted, listed
 from swjm_core.data.options import Options, names
+from swjm_core.data.ordering import firsts
 from swjm_core.data.propose import propose, propose_id, stated_unit
 from swjm_core.data.records import Records
 from swjm_core.data.screening import screen, switched_off_notes
-from swjm_core.data.spans import Spans, Timeline, firsts
+from swjm_core.data.spans import Spans, Timeline
 from swjm_core.data.spelling import fold
 from swjm_core.data.table import Source, Table, open_table, read_table
 from swjm_core.errors import InputError

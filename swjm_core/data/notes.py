@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Ints
+from swjm_core.data.ordering import distinct
 from swjm_core.errors import InputError
 
 
@@ -51,18 +52,6 @@ class Flow:
         excluded = [(f"Excluded: {reason}", count) for reason, count in self.excluded]
         steps = [("In the file", self.in_file), *excluded, ("Analysed", self.analysed)]
         return pd.DataFrame(steps, columns=["step", "patients"])
-
-
-def distinct(numbers: Ints) -> Ints:
-    """Sorted and without repeats. Numbers that lie close together are ticked off, which is quicker than sorting."""
-    if (numbers[1:] > numbers[:-1]).all():
-        return numbers
-    low, high = int(numbers.min()), int(numbers.max())
-    if high - low > 100 * len(numbers):
-        return np.unique(numbers)
-    seen = np.zeros(high - low + 1, bool)
-    seen[numbers - low] = True
-    return np.flatnonzero(seen) + low
 
 
 def counted(count: Any, noun: str) -> str:

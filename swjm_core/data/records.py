@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.data.cells import EXACT, as_numbers, type_column
+from swjm_core.data.cells import as_numbers, type_column
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import from_numbers
 from swjm_core.data.layouts import Outcome, column_of
-from swjm_core.data.notes import Note, Question, counted, distinct, listed
+from swjm_core.data.notes import Note, Question, counted, listed
 from swjm_core.data.options import Reading
+from swjm_core.data.ordering import distinct, numbered
 from swjm_core.data.spelling import YES_NO, fold
 from swjm_core.data.table import Table
 from swjm_core.errors import InputError
@@ -169,9 +170,7 @@ def _positions(at: Any) -> Any:
 def identify(column: Column) -> tuple[Ints, pd.Index]:
     """Each row's patient, -1 for none, and the patients' ids in order of appearance."""
     if column.text is None:
-        patient, ids = pd.factorize(column.values)
-        whole = (ids % 1 == 0).all() and (np.abs(ids) < EXACT).all()
-        return patient, pd.Index(ids.astype(np.int64) if whole else ids)
+        return numbered(column.values)
     text = column.text
     if column.kind == CATEGORY and len(column.values.categories) < len(text.categories):
         # A few ids in another case are slips. Where both cases are common, case is part of the id.

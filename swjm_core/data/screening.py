@@ -12,8 +12,9 @@ from swjm_core.arrays import Floats, Ints
 from swjm_core.data.cells import ID_NAME
 from swjm_core.data.column import CATEGORY, DATE, Column
 from swjm_core.data.notes import Note
+from swjm_core.data.ordering import firsts, lasts
 from swjm_core.data.propose import DEATH, HISTORY, READMISSION
-from swjm_core.data.spans import Spans, Timeline, firsts, lasts
+from swjm_core.data.spans import Spans, Timeline
 from swjm_core.data.spelling import words
 
 GLANCE = 2000  # rows on which suspects are found, before the whole table confirms them

@@ -1,18 +1,16 @@
 """The one set of rules that every layout's rows pass through."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import Column
+from swjm_core.data.ordering import distinct_times, firsts, lasts, taken
 from swjm_core.data.records import Records
 from swjm_core.data.spelling import label
 
-NOISE = 1e-12  # times closer than this share of the longest are one time
 NO_FOLLOW_UP = "no follow-up time"
 
 
@@ -62,50 +60,6 @@ class Timeline:
         values = values.copy()
         values[rows[carried]] = values[donors[carried]]
         return values.take(self.spans.source), rows[carried]
-
-
-def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
-    """Each array at the same positions, slice or mask. Most masks keep everything, and need no copy."""
-    if getattr(at, "dtype", None) == np.dtype(bool):
-        if at.all():
-            return parts
-        at = np.flatnonzero(at)
-    return (part[at] for part in parts)
-
-
-def firsts(groups: Any) -> Flags:
-    """Where each run of equal values begins."""
-    return np.concatenate([[True], groups[1:] != groups[:-1]])[: len(groups)]
-
-
-def lasts(groups: Any) -> Flags:
-    return np.roll(firsts(groups), -1)
-
-
-def snap(*times: Floats) -> list[Floats]:
-    """Make times equal that differ only by rounding noise, as 0.1 + 0.2 does from 0.3."""
-    if all((part == np.rint(part)).all() for part in times):
-        return list(times)
-    distinct = np.sort(np.concatenate([[0.0], *times]))
-    distinct = distinct[firsts(distinct)]
-    apart = np.diff(distinct, prepend=-np.inf) > NOISE * distinct[-1]
-    if apart.all():
-        return list(times)
-    kept = distinct[apart]
-    return [kept[np.searchsorted(kept, part, side="right") - 1] for part in times]
-
-
-def time_order(patient: Ints, stop: Floats, rank: Ints) -> Ints:
-    """Rows by patient, then time, then `rank`. Most files are in that order already."""
-    in_order = rank[1:] >= rank[:-1]
-    for key in (stop, patient):
-        in_order = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & in_order
-    if in_order.all():
-        return np.arange(len(patient))
-    # NumPy sorts 16-bit numbers in linear time, so the three keys become the digits of one whole number.
-    times = pd.factorize(stop, sort=True)[0]
-    key = ((patient + 1) * (times.max() + 1) + times) * (int(rank.max()) + 1) + rank
-    return np.lexsort([(key >> shift).astype(np.uint16) for shift in range(0, int(key.max()).bit_length(), 16)])
 
 
 def one_death(records: Records, spans: Spans) -> Spans:
@@ -173,8 +127,7 @@ def settle(records: Records, spans: Spans) -> Spans:
 
 
 def _finest_step(spans: Spans) -> float:
-    resumed = spans.start[(spans.start > 0) & (spans.start != np.roll(spans.stop, 1))]
-    times = np.unique(np.concatenate([[0.0], resumed, pd.unique(spans.stop)]))
+    times = distinct_times(spans.start, spans.stop)
     return np.diff(times).min() if len(times) > 1 else 1.0
 
 

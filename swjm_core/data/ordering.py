@@ -1,0 +1,97 @@
+"""Rows in order of patient and time, and the runs and ties that follow from it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Flags, Floats, Ints
+
+NOISE = 1e-12  # times closer than this share of the longest are one time
+EXACT = 2.0**53  # larger whole numbers lose digits as floats
+
+
+def firsts(groups: Any) -> Flags:
+    """Where each run of equal values begins."""
+    return np.concatenate([[True], groups[1:] != groups[:-1]])[: len(groups)]
+
+
+def lasts(groups: Any) -> Flags:
+    return np.roll(firsts(groups), -1)
+
+
+def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
+    """Each array at the same positions, slice or mask. Most masks keep everything, and need no copy."""
+    if getattr(at, "dtype", None) == np.dtype(bool):
+        if at.all():
+            return parts
+        at = np.flatnonzero(at)
+    return (part[at] for part in parts)
+
+
+def are_whole(values: Floats) -> bool:
+    """Whether all are whole numbers that a float holds exactly."""
+    return bool((values == np.rint(values)).all() and -EXACT < values.min(initial=0) <= values.max(initial=0) < EXACT)
+
+
+def distinct(numbers: Ints) -> Ints:
+    """Sorted and without repeats. Numbers that lie close together are ticked off, which is quicker than sorting."""
+    if (numbers[1:] > numbers[:-1]).all():
+        return numbers
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low > 100 * len(numbers):
+        return np.unique(numbers)
+    seen = np.zeros(high - low + 1, bool)
+    seen[numbers - low] = True
+    return np.flatnonzero(seen) + low
+
+
+def numbered(ids: Floats) -> tuple[Ints, pd.Index]:
+    """Each id's place in order of appearance, -1 for none, and the ids in that order."""
+    first = firsts(ids)
+    heads = ids[np.flatnonzero(first)]
+    places, found = pd.factorize(heads.astype(np.int64) if are_whole(heads) else heads, size_hint=1000)
+    return places[np.cumsum(first) - 1], pd.Index(found.astype(np.int64) if are_whole(found) else found)
+
+
+def distinct_times(*times: Floats) -> Floats:
+    """0 and every time given, in order. Most of the first part are 0 or repeat the last part's previous row."""
+    fresh = times[0] > 0
+    if len(times) > 1:
+        fresh &= times[0] != np.roll(times[-1], 1)
+    joined = np.concatenate([[0.0], times[0][fresh], *times[1:]])
+    return distinct(joined.astype(np.int64)).astype(float) if are_whole(joined) else np.unique(joined)
+
+
+def snap(*times: Floats) -> list[Floats]:
+    """Make times equal that differ only by rounding noise, as 0.1 + 0.2 does from 0.3."""
+    if all(map(are_whole, times)):
+        return list(times)
+    found = distinct_times(*times)
+    apart = np.diff(found, prepend=-np.inf) > NOISE * found[-1]
+    if apart.all():
+        return list(times)
+    kept = found[apart]
+    return [kept[np.searchsorted(kept, part, side="right") - 1] for part in times]
+
+
+def time_order(patient: Ints, time: Floats, rank: Ints) -> Ints:
+    """Rows by patient, then time, then `rank`, with ties in file order. Most files are in that order already."""
+    in_order = rank[1:] >= rank[:-1]
+    for key in (time, patient):
+        in_order = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & in_order
+    if in_order.all():
+        return np.arange(len(patient))
+    # The bits of a float rise with it, once those of a negative one are turned over.
+    bits = (time + 0.0).view(np.int64)
+    moment = bits ^ (bits >> 63 & np.iinfo(np.int64).max)
+    return np.lexsort([digit for key in (rank, moment, patient) for digit in _digits(key)])
+
+
+def _digits(numbers: Ints) -> list[Ints]:
+    """The bits that differ, lowest first, as 16-bit numbers. NumPy sorts those in linear time."""
+    above = np.subtract(numbers, numbers.min(), dtype=np.int64).view(np.uint64)
+    used = int(np.bitwise_or.reduce(above))
+    lowest = max((used & -used).bit_length() - 1, 0)
+    return [(above >> shift).astype(np.uint16) for shift in range(lowest, used.bit_length(), 16)]
