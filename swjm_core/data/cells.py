@@ -198,7 +198,8 @@ def _blank(levels: Any) -> Flags:
 
 def _spread(name: str, kind: str, text: pd.Categorical, values: Floats, odd: Flags) -> Column:
     """A column from what each distinct cell says."""
-    odd = odd & ~_blank(text.categories)
+    odd = odd.copy()
+    odd[odd] = ~_blank(text.categories[odd])
     flagged = np.append(odd, False)[text.codes] if odd.any() else None
     return Column(name, kind, np.append(values, np.nan)[text.codes], text, flagged)
 

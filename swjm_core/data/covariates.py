@@ -1,12 +1,13 @@
 """The chosen columns as covariates: typed, carried forward, with rare levels pooled."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Ints
 from swjm_core.data.cells import as_numbers
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.encoding import MISSING_LEVEL, OTHER_LEVEL, RARE_REFERENCE
@@ -99,10 +100,10 @@ def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:
 
 def pool(records: Records, spans: Spans, name: str, values: Any, options: Options) -> tuple[Any, tuple[str, ...]]:
     """The category with its rare levels as one, and those levels."""
-    levels, patients = values.categories, int(firsts(spans.patient).sum())
+    levels, patients = values.categories, np.count_nonzero(firsts(spans.patient))
     changes = np.flatnonzero(firsts(spans.patient) | firsts(values.codes))
-    pairs: Ints = spans.patient[changes] * len(levels) + values.codes[changes]
-    counts = np.bincount(distinct(pairs) % len(levels), minlength=len(levels))
+    pairs: Ints = values.codes[changes].astype(np.int64) * len(records.ids) + spans.patient[changes]
+    counts = np.diff(np.searchsorted(distinct(pairs), np.arange(len(levels) + 1) * len(records.ids)))
     rare = (counts > 0) & (counts < min(options.rare_level, RARE_REFERENCE * patients))
     references = [fold(level) for column, level in options.references.items() if fold(column) == fold(name)]
     if rare.any():
@@ -122,6 +123,9 @@ def _regroup(values: pd.Categorical, rows: Flags, level: str) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, levels)
 
 
-def changes_within(spans: Spans, values: Any) -> Flags:
-    numbers: Floats = values.codes if isinstance(values, pd.Categorical) else np.nan_to_num(values)
-    return firsts(numbers) & ~firsts(spans.patient)
+def changes_within(spans: Spans, covariates: Iterable[Any]) -> Flags:
+    """Where any covariate differs from the patient's previous span. Once carried forward, none becomes missing."""
+    changed = np.zeros(len(spans.patient), bool)
+    for values in covariates:
+        changed |= firsts(values.codes if isinstance(values, pd.Categorical) else values) & ~pd.isna(values)
+    return changed & ~firsts(spans.patient)

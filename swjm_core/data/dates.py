@@ -12,7 +12,7 @@ from swjm_core.arrays import Flags, Floats
 
 DAY = 86_400.0
 CLOCK = (
-    r"(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>am|pm)?"
+    r"^(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>am|pm)?"
     r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?$"
 )
 NAME, YEAR = r"(?P<month>\pL{3,10})\.?", r"(?P<year>\d{4}|\d\d)"
@@ -39,11 +39,28 @@ class Dates(NamedTuple):
 
 def parse_dates(cells: pd.Series, day_first: bool | None) -> Dates:
     """Read distinct, trimmed `cells`. Unless `day_first` says, a number above 12 shows which place the day has."""
-    text = pc.utf8_lower(pa.array(cells))
+    days, clocks = _cut_at_clock(pc.utf8_lower(pa.array(cells, pa.large_string())))
+    read, day, clock = _parse_days(days.dictionary, day_first), days.indices.to_numpy(), clocks.indices.to_numpy()
+    seconds = read.seconds[day] + _time_of_day(clocks.dictionary)[clock]
+    return Dates(seconds, read.day_first, read.doubtful[day])
+
+
+def _cut_at_clock(text: Any) -> tuple[Any, Any]:
+    """Each cell's day and its time of day, dictionary-encoded: a million moments have only thousands of either."""
+    text = pa.concat_arrays(getattr(text, "chunks", [text]))
+    found = pc.find_substring_regex(text, r"\d(?:t|:|,? )\d\d?:\d\d").to_numpy()  # in bytes
+    _, offsets, characters = text.buffers()
+    cuts = np.repeat(np.frombuffer(offsets, np.int64, len(text) + 1), 2)[1:]
+    cuts[1::2] = np.where(found < 0, cuts[1::2], cuts[:-1:2] + found + 1)
+    pieces = pa.LargeStringArray.from_buffers(2 * len(text), pa.py_buffer(cuts), characters)
+    return pieces[::2].dictionary_encode(), pieces[1::2].dictionary_encode()
+
+
+def _parse_days(cells: Any, day_first: bool | None) -> Dates:
     seconds, doubtful, proven = np.full(len(cells), np.nan), np.zeros(len(cells), bool), None
     unread = np.arange(len(cells))
     for form in FORMS:
-        parts = pc.extract_regex(text.take(unread), form + CLOCK)
+        parts = pc.extract_regex(cells.take(unread), form + "$")
         fits = parts.is_valid().to_numpy(zero_copy_only=False)
         at, unread, parts = unread[fits], unread[~fits], parts.drop_null()
         if not len(at):
@@ -51,11 +68,12 @@ def parse_dates(cells: pd.Series, day_first: bool | None) -> Dates:
         day, month = _part(parts, "day"), _part(parts, "month")
         if form == FORMS[1]:
             lead = int((day > 12).sum() - (month > 12).sum())
-            proven = lead > 0 if lead else True if cells.iloc[at].str.match(r"\d+\.").all() else None
+            dotted = pc.all(pc.match_substring_regex(cells.take(at), r"^\d+\.")).as_py()
+            proven = lead > 0 if lead else True if dotted else None
             order = proven if day_first is None else day_first
             doubtful[at] = (order is None) & (day != month)
             day, month = (month, day) if order is False else (day, month)
-        seconds[at] = _midnight(_part(parts, "year"), month, day) + _time_of_day(parts)
+        seconds[at] = _midnight(_part(parts, "year"), month, day)
     return Dates(seconds, proven, doubtful)
 
 
@@ -75,7 +93,7 @@ def show_date(seconds: float) -> str:
 
 def _part(parts: Any, name: str) -> Floats:
     """One field of each date as a number. An absent field is 0, and a word that names no month is NaN."""
-    coded = pc.struct_field(parts, name).dictionary_encode()
+    coded = pc.struct_field(parts, name).fill_null("").dictionary_encode()
     words = {"": 0, "am": 1, "pm": 2} | MONTH_NUMBERS
     numbers = [
         float(text) if text[:1].isdigit() else words.get(text[:4], words.get(text[:3], np.nan))
@@ -92,7 +110,9 @@ def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     return np.where(valid & (day <= ends - begins), (begins + day - 1) * DAY, np.nan)
 
 
-def _time_of_day(parts: Any) -> Floats:
+def _time_of_day(clocks: Any) -> Floats:
+    parts = pc.extract_regex(clocks, CLOCK)
     hour, minute, second, half = (_part(parts, name) for name in ("hour", "minute", "second", "half"))
     hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
-    return np.where((hour <= 24) & (minute < 60) & (second < 61), hour * 3600 + minute * 60 + second, np.nan)
+    valid = parts.is_valid().to_numpy(zero_copy_only=False) & (hour <= 24) & (minute < 60) & (second < 61)
+    return np.where(valid, hour * 3600 + minute * 60 + second, np.nan)

@@ -122,7 +122,7 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
     if options.missing == "drop":
         spans, values = _complete_patients(records, spans, values)
     if timeline.applies_backward and values:
-        changed = np.any([rules.changes_within(spans, cells) for cells in values.values()], axis=0)
+        changed = rules.changes_within(spans, values.values())
         text = "Covariates change on {rows}. Each row's values apply to the time leading up to it, so they must have "
         records.note(spans.source[changed], text + "been known at the patient's previous row.", review=True)
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.threads import thread_map
 
+THREADED_GATHER = 300_000  # rows
 NOISE = 1e-12  # times closer than this share of the longest are one time
 EXACT = 2.0**53  # larger whole numbers lose digits as floats
 
@@ -22,12 +24,13 @@ def lasts(groups: Any) -> Flags:
 
 
 def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
-    """Each array at the same positions, slice or mask. Most masks keep everything, and need no copy."""
-    if getattr(at, "dtype", None) == np.dtype(bool):
-        if at.all():
-            return parts
-        at = np.flatnonzero(at)
-    return (part[at] for part in parts)
+    """Each array at the same positions, slice or mask. Often that is every row in its place, which needs no copy."""
+    if isinstance(at, slice):
+        return (part[at] for part in parts)
+    if at.all() if at.dtype == bool else len(at) == len(parts[0]) and (at[1:] > at[:-1]).all():
+        return parts
+    rows = np.flatnonzero(at) if at.dtype == bool else at
+    return thread_map(lambda part: part[rows], parts, serial=len(rows) < THREADED_GATHER)
 
 
 def are_whole(values: Floats) -> bool:

@@ -1,6 +1,7 @@
 """The one set of rules that every layout's rows pass through."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,18 +49,22 @@ class Timeline:
     dated: bool = False  # times were worked out from dates
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
 
+    @cached_property
+    def patients(self) -> Ints:
+        """The patient of each row in `order`."""
+        return self.records.patient[self.order]
+
     def carry_forward(self, column: Column) -> tuple[Any, Ints]:
         """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
-        order, values, patient = self.order, column.values, self.records.patient
+        order, values = self.order, column.values
         if not column.missing.any():
             return values.take(self.spans.source), order[:0]
         gaps = np.flatnonzero(column.missing[order])
-        known_before = gaps - np.arange(len(gaps))
-        rows, donors = order[gaps], order[np.maximum.accumulate(np.where(firsts(known_before), gaps, 0)) - 1]
-        carried = (patient[donors] == patient[rows]) & (known_before > 0)
-        values = values.copy()
-        values[rows[carried]] = values[donors[carried]]
-        return values.take(self.spans.source), rows[carried]
+        before = np.maximum.accumulate(gaps * firsts(gaps - np.arange(len(gaps)))) - 1  # each run of gaps
+        carried = np.flatnonzero((self.patients[before] == self.patients[gaps]) & (before >= 0))
+        rows, values = order[gaps[carried]], values.copy()
+        values[rows] = values[order[before[carried]]]
+        return values.take(self.spans.source), rows
 
 
 def one_death(records: Records, spans: Spans) -> Spans:
@@ -109,7 +114,9 @@ def settle(records: Records, spans: Spans) -> Spans:
         before = spans.take(rows)
         settled, kept = _settle_ties(records, before, _finest_step(spans))
         records.exclude(before.source[~np.isin(before.patient, settled.patient)], NO_FOLLOW_UP)
-        parts: list[Any] = [np.delete(part, rows[~kept]) for part in spans]
+        remain = np.ones(len(instant), bool)
+        remain[rows] = kept
+        parts: list[Any] = [part[remain] for part in spans]
         places = (rows - np.cumsum(~kept))[kept]
         for part, values in zip(parts, settled, strict=True):
             part[places] = values
