@@ -39,8 +39,9 @@ def read_delimited(data: bytes, reading: Reading) -> Grid:
     body = memoryview(data)[sum(map(len, lines[: above + reader.line_num])) :]
     require_within("columns", len(names))
     quoted = data.find(b'"', len(data) - len(body)) >= 0
-    if not quoted and len(data) > min(LIMITS["rows"] * len(names), LIMITS["cells"]):
-        require_shape(_count_lines(body), len(names))
+    likely_rows = len(data) * len(lines) / sum(map(len, lines))
+    if not quoted and likely_rows > min(LIMITS["rows"], LIMITS["cells"] / len(names)) / 2:
+        require_shape(data.count(b"\n") - above - 1, len(names))
     cells, ragged = _parse(body, len(names), separator)
     require_shape(len(cells[0]), len(names))
     first = above + 2
@@ -68,11 +69,6 @@ def _utf8(data: bytes, encoding: str | None) -> bytes:
 
 def _first_lines(data: bytes, count: int) -> list[bytes]:
     return [line[0] for line in islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", data[: 4 * BLOCK]), count)]
-
-
-def _count_lines(body: memoryview) -> int:
-    blocks = (np.asarray(body[at : at + BLOCK]) for at in range(0, len(body), BLOCK))
-    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def _split(line: str, separator: str) -> list[str]:

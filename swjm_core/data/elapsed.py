@@ -6,7 +6,7 @@ from swjm_core.arrays import Flags, Floats
 from swjm_core.data.column import DATE
 from swjm_core.data.dates import DAY
 from swjm_core.data.layouts import Events, Intervals, Patients, column_of
-from swjm_core.data.ordering import firsts, lasts, snap, time_order
+from swjm_core.data.ordering import firsts, lasts, snap, taken, time_order
 from swjm_core.data.records import Records
 from swjm_core.data.spans import Spans, Timeline, check_order, one_death, settle
 from swjm_core.errors import InputError
@@ -87,7 +87,7 @@ def interleave(first: Spans, keep_first: Flags, second: Spans, keep_second: Flag
     """Each row of `first` followed by its row of `second`, where they are kept."""
     kept = np.flatnonzero(np.column_stack([keep_first, keep_second]))
     rows = (kept >> 1) + (kept & 1) * len(keep_first)
-    return Spans(*(np.concatenate(pair).take(rows) for pair in zip(first, second, strict=True)))
+    return Spans(*taken(tuple(map(np.concatenate, zip(first, second, strict=True))), rows))
 
 
 def _outcomes(records: Records, layout: Intervals | Events | Patients) -> tuple[Flags, Flags]:

@@ -64,7 +64,10 @@ def distinct_times(*times: Floats) -> Floats:
     if len(times) > 1:
         fresh &= times[0] != np.roll(times[-1], 1)
     joined = np.concatenate([[0.0], times[0][fresh], *times[1:]])
-    return distinct(joined.astype(np.int64)).astype(float) if are_whole(joined) else np.unique(joined)
+    if are_whole(joined):
+        return distinct(joined.astype(np.int64)).astype(float)
+    ordered = joined[np.lexsort(_digits(joined))]
+    return ordered[firsts(ordered)]
 
 
 def snap(*times: Floats) -> list[Floats]:
@@ -86,14 +89,14 @@ def time_order(patient: Ints, time: Floats, rank: Ints) -> Ints:
         in_order = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & in_order
     if in_order.all():
         return np.arange(len(patient))
-    # The bits of a float rise with it, once those of a negative one are turned over.
-    bits = (time + 0.0).view(np.int64)
-    moment = bits ^ (bits >> 63 & np.iinfo(np.int64).max)
-    return np.lexsort([digit for key in (rank, moment, patient) for digit in _digits(key)])
+    return np.lexsort([digit for key in (rank, time, patient) for digit in _digits(key)])
 
 
-def _digits(numbers: Ints) -> list[Ints]:
+def _digits(numbers: Any) -> list[Ints]:
     """The bits that differ, lowest first, as 16-bit numbers. NumPy sorts those in linear time."""
+    if numbers.dtype == float:  # its bits rise with a float, once those of a negative one are turned over
+        bits = (numbers + 0.0).view(np.int64)
+        numbers = bits ^ (bits >> 63 & np.iinfo(np.int64).max)
     above = np.subtract(numbers, numbers.min(), dtype=np.int64).view(np.uint64)
     used = int(np.bitwise_or.reduce(above))
     lowest = max((used & -used).bit_length() - 1, 0)
