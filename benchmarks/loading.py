@@ -2,9 +2,11 @@
 
 import argparse
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,6 +38,39 @@ def stays(intervals: pd.DataFrame) -> pd.DataFrame:
     return intervals.drop(columns=["t.start", "t.stop", "event", "status"]).assign(**dates)
 
 
+def full_record(intervals: pd.DataFrame) -> pd.DataFrame:
+    """Stays as a record system lists them: in date order, with times of day, a type, and dates of birth and death."""
+    rng, who = np.random.default_rng(0), pd.factorize(intervals["id"])[0]
+    size, patients = len(who), who.max() + 1
+
+    def after(date: str, days: Any) -> pd.Series:
+        return pd.Series(pd.Timestamp(date) + pd.to_timedelta(days, unit="D"), intervals.index).dt.as_unit("s")
+
+    entry, start = rng.uniform(0, 1500, patients)[who], intervals["t.start"].to_numpy()
+    death = intervals["t.stop"].where(intervals["status"] == 1).groupby(who).transform("max").to_numpy()
+    parts = {
+        "admitted": after("2015-01-01", entry + start),
+        "discharged": after("2015-01-01", entry + start + rng.gamma(2, 2.5, size)),
+        "death_date": after("2015-01-01", entry + death).dt.date,
+        "birth_date": after("1930-01-01", rng.uniform(0, 20_000, patients)[who]).dt.date,
+        "type": rng.choice(["Emergency", "Urgent", "Elective"], size),
+    }
+    replaced = ["t.start", "t.stop", "event", "status", "smoker"]
+    return intervals.drop(columns=replaced).assign(**parts).sort_values("admitted")
+
+
+def files(rows: int, columns: int) -> Iterator[tuple[str, pd.DataFrame, Any]]:
+    frame, dated = extract(rows, columns - 7), partial(sw.Admissions, "id", "admitted", "discharged")
+    yield "Simulated, all digits", sw.generate_data(n=rows // 2, p=columns - 5, seed=0).data.iloc[:rows], None
+    yield "Intervals", frame, None
+    yield "Intervals, shuffled", frame.sample(frac=1, random_state=0), None
+    coded = frame.assign(status=np.where(frame["status"], 2, frame["event"])).drop(columns=["t.start", "event"])
+    yield "Events", coded, sw.Events("id", "t.stop", ("status", (1,)), ("status", (2,)))
+    yield "Admissions", stays(frame), dated(window=3650)
+    more = {"death_date": "death_date", "birth_date": "birth_date", "planned": ("type", ("Elective",))}
+    yield "Admissions, full record", full_record(frame), dated(study_end="2024-12-31", **more)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
@@ -43,13 +78,7 @@ def main() -> None:
     args = parser.parse_args()
     print("| File | Rows | Columns | read_csv (s) | load_cohort (s) | Ratio |\n|---|--:|--:|--:|--:|--:|")
     for columns, rows in product(args.columns, args.rows):
-        frame = extract(rows, columns - 7)
-        cases = [
-            ("Intervals", frame, None),
-            ("Intervals, shuffled", frame.sample(frac=1, random_state=0), None),
-            ("Admissions", stays(frame), sw.Admissions("id", "admitted", "discharged", window=3650)),
-        ]
-        for title, table, layout in cases:
+        for title, table, layout in files(rows, columns):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "extract.csv"
                 csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), path)

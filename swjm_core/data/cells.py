@@ -158,14 +158,15 @@ def _distinct(cells: Any, reading: Reading) -> pd.Categorical:
     coded = cells.dictionary_encode()
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     levels = pd.Series(coded.dictionary, dtype="str")
-    untidy = ~matches(levels, r"[\w<>]([!-~]| [!-~])*")
+    untidy = ~pc.ascii_is_alnum(coded.dictionary).to_numpy(zero_copy_only=False)
+    untidy[untidy] = ~matches(levels[untidy], r"[\w<>]([!-~]| [!-~])*")
     if untidy.any():
         levels[untidy] = tidy_text(levels[untidy])
     absent = levels.str.lower().isin([*MISSING, *map(fold, reading.missing_marks)])
-    merged, distinct = np.arange(len(levels)), pd.Index(levels)
+    codes, distinct = coded.indices.fill_null(-1).to_numpy(), pd.Index(levels)
     if untidy.any() or absent.any():
         merged, distinct = pd.factorize(levels.mask(absent))
-    codes = np.append(merged, -1)[coded.indices.fill_null(-1).to_numpy()]
+        codes = np.append(merged, -1)[codes]
     known = _KnownDistinct if len(distinct) > MANY else pd.CategoricalDtype
     return pd.Categorical.from_codes(codes, dtype=known(distinct), validate=False)
 

@@ -98,7 +98,7 @@ def with_mapping_note(table: Table, layout: Layout) -> Table:
 
 def follow(table: Table, layout: Layout) -> Timeline:
     """Each patient's checked follow-up, and the columns that are left to be covariates."""
-    used = {table[name].name for name in layout.columns()}
+    used = {table[name].name for name in reversed(layout.columns())}  # the id is slowest: leave it to another core
     if isinstance(layout, Admissions) and layout.planned is not None:
         used.discard(table[column_of(layout.planned)].name)
     timeline = BUILDERS[type(layout)](Records(table, layout.id), layout)

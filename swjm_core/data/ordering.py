@@ -78,8 +78,8 @@ def snap(*times: Floats) -> list[Floats]:
     apart = np.diff(found, prepend=-np.inf) > NOISE * found[-1]
     if apart.all():
         return list(times)
-    kept = found[apart]
-    return [kept[np.searchsorted(kept, part, side="right") - 1] for part in times]
+    noisy, earlier = pd.Index(found[~apart]), np.maximum.accumulate(found * apart)[~apart]
+    return [np.where((at := noisy.get_indexer(part)) < 0, part, earlier[at]) for part in times]
 
 
 def time_order(patient: Ints, time: Floats, rank: Ints) -> Ints:
@@ -87,9 +87,14 @@ def time_order(patient: Ints, time: Floats, rank: Ints) -> Ints:
     in_order = rank[1:] >= rank[:-1]
     for key in (time, patient):
         in_order = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & in_order
+    order = np.arange(len(patient))
     if in_order.all():
-        return np.arange(len(patient))
-    return np.lexsort([digit for key in (rank, time, patient) for digit in _digits(key)])
+        return order
+    grouped = (patient[1:] >= patient[:-1]).all()
+    rows = np.flatnonzero(np.isin(patient, patient[1:][~in_order])) if grouped else order
+    sort = np.lexsort([digit for key in taken((rank, time, patient), rows) for digit in _digits(key)])
+    order[rows] = rows[sort]
+    return order
 
 
 def _digits(numbers: Any) -> list[Ints]:
