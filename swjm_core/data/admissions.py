@@ -221,7 +221,7 @@ def _end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry:
 
 def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Flags) -> Spans:
     """After each stay, the time at home and then the next stay. Both carry this stay's covariates."""
-    last, upcoming = lasts(stays.patient), Stays(*(np.roll(part, -1) for part in stays))
+    last, upcoming = lasts(stays.patient), Stays._make(np.roll(part, -1) for part in stays)
     origin, end = entry[stays.patient], end[stays.patient]
     home, back, out = (
         np.minimum(moment, end) - origin
