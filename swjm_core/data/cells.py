@@ -32,7 +32,11 @@ from swjm_core.data.spelling import (
 FEW = 10  # so few distinct numbers may be the levels of a category
 MANY = 5000  # so many levels are ids or free text, and are not worth sorting
 BAND = r"\d+ ?(\+|(-|–|to) ?\d+|[A-Da-d])"  # 1-2, 3+, 2a
-DATE_LIKE = r"(\d+[-/.]\d+[-/.]\d|\d+.{0,3}\pL{3,}.{0,3}\d\d|\pL{3,}\.? \d+\pL*,? \d\d).*"
+LETTER = r"[^\W\d_]"
+DATE_LIKE = re.compile(
+    rf"\d+[-/.]\d+[-/.]\d|\d+.{{0,3}}{LETTER}{{3,}}.{{0,3}}\d\d|{LETTER}{{3,}}\.? \d+{LETTER}*,? \d\d"
+)
+NUMBER_LIKE = re.compile(r"[\W_]*\d")
 COMMA_TO_POINT = bytes.maketrans(b",", b".")
 ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
 
@@ -82,13 +86,13 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     levels = pd.Series(text.categories)
     if len(levels) <= FEW * 2 and (flag := _flag(name, text)):
         return flag
-    glance = levels[:: len(levels) // 200 + 1]
-    if matches(glance, DATE_LIKE).any():
+    glance = [cell[:60] for cell in levels[:: len(levels) // 200 + 1].tolist()]
+    if any(map(DATE_LIKE.match, glance)):
         dates = read_dates(name, text, reading.day_first)
         if _share(dates) >= 0.5:
             return dates
     remark = ""
-    if not len(levels) or matches(glance, r"[^\pL]*\p{Nd}.*").any() or _blank(glance).all():
+    if any(map(NUMBER_LIKE.match, glance)) or all(cell.lower() in MISSING_NUMBER for cell in glance):
         numbers = _numbers(name, text, reading.decimal)
         if _mostly_numbers(numbers, text):
             grouped = np.append(matches(levels, EITHER), False)[text.codes] & (np.abs(numbers.values) >= 1000)
@@ -193,14 +197,10 @@ def _flag(name: str, text: pd.Categorical) -> Column | None:
     return Column(name, NUMBER, np.array([*map(YES_NO.get, levels), np.nan])[text.codes], text)
 
 
-def _blank(levels: Any) -> Flags:
-    return np.asarray(levels.str.lower().isin(MISSING_NUMBER))
-
-
 def _spread(name: str, kind: str, text: pd.Categorical, values: Floats, odd: Flags) -> Column:
     """A column from what each distinct cell says."""
     odd = odd.copy()
-    odd[odd] = ~_blank(text.categories[odd])
+    odd[odd] = ~text.categories[odd].str.lower().isin(MISSING_NUMBER)
     flagged = np.append(odd, False)[text.codes] if odd.any() else None
     return Column(name, kind, np.append(values, np.nan)[text.codes], text, flagged)
 

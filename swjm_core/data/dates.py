@@ -60,6 +60,8 @@ def _parse_days(cells: Any, day_first: bool | None) -> Dates:
     seconds, doubtful, proven = np.full(len(cells), np.nan), np.zeros(len(cells), bool), None
     unread = np.arange(len(cells))
     for form in FORMS:
+        if not len(unread):
+            break
         parts = pc.extract_regex(cells.take(unread), form + "$")
         fits = parts.is_valid().to_numpy(zero_copy_only=False)
         at, unread, parts = unread[fits], unread[~fits], parts.drop_null()

@@ -78,8 +78,11 @@ def snap(*times: Floats) -> list[Floats]:
     apart = np.diff(found, prepend=-np.inf) > NOISE * found[-1]
     if apart.all():
         return list(times)
-    noisy, earlier = pd.Index(found[~apart]), np.maximum.accumulate(found * apart)[~apart]
-    return [np.where((at := noisy.get_indexer(part)) < 0, part, earlier[at]) for part in times]
+    kept, snapped = found[apart], [part.copy() for part in times]
+    for part in snapped:
+        noisy = pd.Index(part, copy=False).isin(found[~apart])
+        part[noisy] = kept[np.searchsorted(kept, part[noisy]) - 1]
+    return snapped
 
 
 def time_order(patient: Ints, time: Floats, rank: Ints) -> Ints:

@@ -20,6 +20,7 @@ from swjm_core.data.spelling import words
 GLANCE = 2000  # rows on which suspects are found, before the whole table confirms them
 ENOUGH = 12  # rows, below which a match could well be chance
 MOST_LEVELS = 50
+WIDE = 300  # columns
 COUNTER = "numbers each patient's rows, so it follows from the outcome"
 PERSONAL = re.compile(r"\b(\w*name|initials|address|street|phone|telephone|e ?mail|zip|zipcode|post(al)? ?code|dob)\b")
 OUTCOME = re.compile(
@@ -140,7 +141,9 @@ def _by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, s
     early, whole = _giveaways(head), cache(lambda: _giveaways(spans))
     glances, reasons = [_numbers(column, head.source) for column in columns], list(early)
     standard = _standard([*early.values(), *glances])
-    alike = np.abs(standard[len(early) :] @ standard.T) > 0.999
+    # A matrix product leaves its threads spinning on the cores that the next step needs. Only a wide table repays it.
+    own = standard[len(early) :]
+    alike = np.abs(own @ standard.T if len(own) > WIDE else np.vecdot(own[:, None], standard)) > 0.999
     flags = [reason for reason, target in early.items() if target.dtype == bool]
 
     def likeness(column: Column, other: Floats) -> float:
