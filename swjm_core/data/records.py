@@ -40,6 +40,8 @@ class Records:
         column = table[id_column]
         self.patient, self.ids = identify(column)
         self.problem(self.patient < 0, lambda _: f"'{column.name}' is empty", "Fill in the id, or delete the row.")
+        if self.ids.empty:
+            self.check()
         if column.text is not None and self.ids.dtype == "str" and len(self.ids) < len(column.text.categories):
             respelled = np.flatnonzero((self.patient >= 0) & (self.ids[self.patient] != column.text.astype("str")))
             self.note(respelled, "Ids that differ only in letter case were taken as one patient ({rows}).", True)

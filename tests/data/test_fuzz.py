@@ -78,3 +78,10 @@ def test_no_event_is_lost_however_the_times_tie():
         cohort = sw.load_cohort(text.encode(), sw.Events("id", "t", ("s", 1), ("s", 2)))
         assert_valid(cohort)
         assert (cohort.n_readmissions, cohort.n_deaths) == (len(rows) - 5, 2)
+
+
+@pytest.mark.parametrize("kind", TEMPLATES)
+def test_a_file_with_no_id_at_all_is_refused(kind):
+    header, *rows = TEMPLATES[kind].splitlines()
+    with pytest.raises(sw.InputError, match=r"Row 2: .* is empty"):
+        sw.load_cohort("\n".join([header, *(row[row.index(",") :] for row in rows)]).encode())
