@@ -97,7 +97,8 @@ def show(result: MatchedBorrowing) -> None:
     st.dataframe(readable(table), hide_index=True)
     with st.container(horizontal=True):
         download_csv("Ratios (CSV)", table, "matched-ratios.csv")
-        download_csv("Every fit (CSV)", result.criteria.join(result.coef, lsuffix=" (held out)"), "matched-fits.csv")
+        criteria = result.criteria.rename(columns={term: f"{term} (held out)" for term in result.coef})
+    download_csv("Every fit (CSV)", criteria.join(result.coef), "matched-fits.csv")
 
 
 widgets.header("Matched sets", "Compare each case with its own controls, with help from a published model.")

@@ -23,7 +23,7 @@ from swjm_core.data.notes import Note, listed
 from swjm_core.data.options import Reading
 from swjm_core.errors import InputError
 
-PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 
 
 def read_grid(data: bytes, reading: Reading) -> Grid:

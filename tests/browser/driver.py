@@ -79,6 +79,12 @@ class Dashboard:
         self.page.get_by_test_id("stSidebar").get_by_text("patients").wait_for()
         return self.settle()
 
+    def attach(self, file):
+        """Give a file to the page's last drop zone."""
+        self.main.locator("input[type=file]").last.set_input_files(file)
+        self.main.get_by_text(file.name).first.wait_for()
+        return self.settle()
+
     def load_sample(self):
         """Take the first sample on the Data page."""
         self.main.get_by_role("button", name="heart").first.click()

@@ -1,25 +1,17 @@
-from pathlib import Path
-
 import swjm_core as sw
 from benchmarks.screen import hidden_effects
-
-
-def attach(dashboard, file):
-    dashboard.main.locator("input[type=file]").last.set_input_files(file)
-    dashboard.main.get_by_text(Path(file).name, exact=True).first.wait_for()
-    return dashboard.settle()
 
 
 def test_borrowing_in_the_joint_model_and_in_matched_sets(dashboard, tmp_path):
     sw.generate_data(150, 10, seed=1).data.to_csv(site := tmp_path / "site.csv", index=False)
     (paper := tmp_path / "paper.csv").write_text("term,death\nx3,3.0\nx4,0.33\nx9,2.7\nx10,0.37\n")
-    attach(dashboard.upload(site).go("Borrow from a model").choose("Upload a file"), paper)
+    dashboard.upload(site).go("Borrow from a model").choose("Upload a file").attach(paper)
     dashboard.press("Fit with borrowing").assert_charts_drew(3)
     with dashboard.page.expect_download() as download:
         dashboard.press("Save this model")
     assert sw.load_model(download.value.path()).kind == "borrowed"
 
-    attach(dashboard.go("Matched sets").choose("Upload a file"), paper)
+    dashboard.go("Matched sets").choose("Upload a file").attach(paper)
     dashboard.press("Fit the matched sets").assert_charts_drew(2)
     assert "Lower is better" in dashboard.text
     assert "Higher is better" in dashboard.choose("AUC").text

@@ -10,6 +10,7 @@ import pytest
 import rdata
 
 import swjm_core as sw
+from swjm_core.data.templates import TEMPLATES
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LAYOUT = sw.Intervals("id", "t_start", "t_stop", "event", "status")
@@ -64,6 +65,13 @@ def test_value_labels_name_levels_and_outcomes(writer, clean, tmp_path):
         assert (cohort.n_readmissions, cohort.n_deaths) == (clean["event"].sum(), clean["status"].sum())
         assert cohort.encoding.terms == ["ward=N", "ward=S", "age"]
         assert np.isnan(cohort.covariates["age"][0])
+
+
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_older_and_open_workbooks_keep_their_dates(kind):
+    """The fixtures are the Admissions template, opened and saved by LibreOffice."""
+    saved, typed = (sw.load_cohort(file) for file in (FIXTURES / f"stays.{kind}", TEMPLATES["admissions"].encode()))
+    pd.testing.assert_frame_equal(saved.to_frame(), typed.to_frame())
 
 
 def test_a_tibble_saved_by_r_keeps_its_dates_factors_and_labels():

@@ -1,7 +1,9 @@
 """Text files as people save them give the clean file's cohort, or a message that names the cause."""
 
+import bz2
 import csv
 import gzip
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -32,6 +34,8 @@ SAVED = {
     "utf-8 with a mark": lambda f: text(f).encode("utf-8-sig"),
     "unicode text": lambda f: text(f, sep="\t").encode("utf-16"),
     "gzip": lambda f: gzip.compress(text(f).encode()),
+    "bzip2": lambda f: bz2.compress(text(f).encode(), compresslevel=1),
+    "xz": lambda f: lzma.compress(text(f).encode()),
     "german": lambda f: text(f, sep=";", decimal=","),
     "separator line": lambda f: "sep=;\n" + text(f, sep=";"),
     "bars": lambda f: text(f, sep="|"),
