@@ -19,6 +19,7 @@ from swjm_core.data.spans import Spans, Timeline, settle
 YEAR = 365.25 * DAY
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
 LONGEST_OPEN_STAY = 90 * DAY  # an older stay without a discharge date is more likely a gap in the record
+EXPECTED_STAYS = 5  # with none seen where so many are expected, the records have stopped
 PLANNED = re.compile(r"(elective|planned|scheduled)\b", re.IGNORECASE)
 
 
@@ -178,8 +179,8 @@ def _end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry:
             "follow_up",
         )
     end = np.full(len(entry), np.inf)
-    latest = np.nanmax(_known(np.concatenate([stays.admitted, stays.discharged, death])), initial=-1e12)
     if layout.study_end is not None:
+        latest = np.nanmax(_known(np.concatenate([stays.admitted, stays.discharged, death])), initial=-1e12)
         end[:] = read_date(layout.study_end, "the study end")
         records.note(
             stays.row[lasts(stays.patient) & (end[0] > latest + YEAR)],
@@ -187,13 +188,7 @@ def _end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry:
             review=True,
         )
     elif layout.window is not None and layout.last_contact is None:
-        unseen = np.isinf(death) & (_known(entry) + layout.window * DAY > latest)
-        records.note(
-            unseen[records.patient],
-            "The window runs past the last date in the file for {patients}, who count as free of events from then on. "
-            "If the records stop there, that understates every risk: also give a study end date.",
-            review=True,
-        )
+        end[:] = _end_of_records(records, stays, _known(entry), np.fmin(entry + layout.window * DAY, death))
     if layout.last_contact is not None:
         contact = _per_patient(records, records.dates(layout.last_contact, needed=False))
         unknown = np.isnan(contact) & np.isinf(death) & np.isinf(end) & (layout.window is None)
@@ -217,6 +212,24 @@ def _end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry:
     end[stays.patient[on_the_day]] = stays.admitted[on_the_day]
     end = np.where(dies_that_day, death, end)
     return end if layout.window is None else np.fmin(end, entry + layout.window * DAY)
+
+
+def _end_of_records(records: Records, stays: Stays, entry: Floats, until: Floats) -> float:
+    """The day of the last admission, if windows run on past it for so long that more must be absent from the file."""
+    last = stays.admitted.max(initial=-1e12)
+    seen, unseen = (
+        np.nansum(np.maximum(time, 0)) for time in (np.fmin(until, last) - entry, until - np.maximum(entry, last))
+    )
+    later_stays = np.count_nonzero(~firsts(stays.patient) & (stays.admitted <= until[stays.patient]))
+    stopped = later_stays * unseen >= EXPECTED_STAYS * seen > 0
+    fate = (
+        "The records seem to stop there, so follow-up does too. If they run on, give a study end date."
+        if stopped
+        else "They count as free of readmissions from then on. If the records stop there, give a study end date."
+    )
+    text = f"The window runs past the last admission in the file for {{patients}}. {fate}"
+    records.note((until > np.maximum(last, entry))[records.patient], text, review=True)
+    return float(_day(last)) if stopped else np.inf
 
 
 def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Flags) -> Spans:

@@ -1,6 +1,7 @@
 """Dated stays."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import swjm_core as sw
@@ -81,6 +82,18 @@ def test_nothing_after_the_end_of_follow_up_counts(rows_of):
     stays = ("05-01,05-10,08-01,u,1", "05-20 12:00,05-25,08-01,u,1", "07-01,07-02,08-01,u,1")
     assert rows_of(load(*stays, window=12), "A") == [(0, 10.5, 1, 0, 1), (10.5, 12, 0, 0, 0)]
     assert rows_of(load(*stays, study_end="2021-05-20"), "A") == [(0, 10.5, 1, 0, 1)]
+
+
+def test_risks_are_not_understated_where_the_records_stop_inside_the_window(note):
+    """Two years of stays at a known rate, with a window of one year and deaths linked for years after."""
+    rng, patients = np.random.default_rng(0), 4000
+    days = rng.uniform(0, 730, (patients, 1)) + np.cumsum(rng.exponential(400, (patients, 12)) * (np.arange(12) > 0), 1)
+    who, turn = np.nonzero(days < 730)
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(days[who, turn].astype(int), unit="D")
+    table = pd.DataFrame({"id": who, "in": dates, "out": dates, "died": np.where(who % 50, None, "2024-06-01")})
+    cohort = sw.load_cohort(table, sw.Admissions("id", "in", "out", death_date="died", window=365))
+    assert cohort.n_readmissions / (cohort.stop - cohort.start).sum() == pytest.approx(1 / 400, rel=0.06)
+    assert note(cohort, "records seem to stop").review
 
 
 def test_a_window_that_outruns_the_records_is_pointed_out(note):

@@ -43,4 +43,6 @@ def test_many_moments_keep_their_own_day_and_time(spelling):
     minutes = np.random.default_rng(0).integers(0, 2_000_000, THREADED_ROWS)
     moments = pd.Series(pd.Timestamp("2019-01-01") + pd.to_timedelta(minutes, unit="min"))
     written = moments.dt.strftime(spelling).str.replace("March", "März").rename("at")
-    assert (sw.read_table(written.to_csv(sep="\t", index_label="id").encode()).to_frame()["at"].to_numpy() == moments).all()
+    assert (
+        sw.read_table(written.to_csv(sep="\t", index_label="id").encode()).to_frame()["at"].to_numpy() == moments
+    ).all()
