@@ -82,8 +82,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "extract.csv"
                 csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), path)
-                theirs = best_time(partial(pd.read_csv, path), budget=5)
-                ours = best_time(partial(sw.load_cohort, path, layout), budget=5)
+                works = partial(pd.read_csv, path), partial(sw.load_cohort, path, layout)
+                theirs, ours = np.min([[best_time(work, budget=4) for work in works] for _ in range(3)], axis=0)
             print(f"| {title} | {len(table):,} | {table.shape[1]} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f} |")
 
 
