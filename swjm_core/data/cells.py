@@ -42,7 +42,9 @@ ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|h
 
 
 def type_column(name: str, cells: Any, reading: Reading) -> Column:
-    """`cells` is an Arrow array of text, or a pandas Series of anything."""
+    """`cells` is an Arrow array of text or floats, or a pandas Series of anything."""
+    if not isinstance(cells, pd.Series) and cells.type == pa.float64():
+        cells = pd.Series(cells.to_numpy(), copy=False)
     if not isinstance(cells, pd.Series):
         return _from_text(name, cells, reading)
     if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -55,9 +57,9 @@ def type_column(name: str, cells: Any, reading: Reading) -> Column:
         return Column(name, NUMBER, days, remark="holds durations, which were read as days")
     if cells.dtype.kind in "biuf":
         values = cells.to_numpy(dtype=float, na_value=np.nan)
-        if not (np.abs(values) >= EXACT).any():
+        if not ((values >= EXACT) | (values <= -EXACT)).any():
             return Column(name, NUMBER, _unmarked(values, reading))
-    if cells.dtype == object:
+    if cells.dtype == object or cells.dtype.kind == "f":
         cells = cells.map(unambiguous, na_action="ignore")
     return _from_text(name, pa.array(cells.astype("str")), reading)
 

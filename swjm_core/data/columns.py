@@ -13,14 +13,14 @@ from swjm_core.data.column import NUMBER, Column
 from swjm_core.data.grid import THREADED_ROWS, Grid
 from swjm_core.data.notes import Note
 from swjm_core.data.options import Reading
-from swjm_core.data.spelling import MISSING, MISSING_NUMBER, decimal_mark, fold, label
+from swjm_core.data.spelling import MISSING, MISSING_NUMBER, fold, label
 from swjm_core.threads import OnDemand
 
 
 def type_columns(grid: Grid, reading: Reading) -> tuple[Mapping[str, Column], list[Note]]:
     """Returns at once. A column is typed when it is asked for, unless a spare core has already done it."""
     names, notes = _unique_names(grid.names)
-    reading = replace(reading, decimal=reading.decimal or _file_mark(grid) or grid.decimal)
+    reading = replace(reading, decimal=reading.decimal or grid.decimal)
     jobs = {
         name: partial(_typed, name, cells, grid.labels.get(written), reading)
         for name, written, cells in zip(names, grid.names, grid.cells, strict=True)
@@ -39,14 +39,6 @@ def _like_other_dates(name: str, columns: Mapping[str, Column]) -> Column:
             remark = f"was read {'day' if order else 'month'}-first, like the other dates"
             return replace(read_dates(name, column.text, order), remark=remark)
     return column
-
-
-def _file_mark(grid: Grid) -> str | None:
-    glances = [cells[:100].to_pylist() for cells in grid.cells if not isinstance(cells, pd.Series)]
-    cells = [cell.strip() for glance in glances for cell in glance if cell]
-    if grid.decimal and not any("," in cell for cell in cells):
-        return None
-    return decimal_mark(pd.Series(cells, dtype="str"))
 
 
 def _unique_names(written: list[str]) -> tuple[list[str], list[Note]]:

@@ -4,6 +4,7 @@ import codecs
 import csv
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -13,43 +14,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from swjm_core.data.grid import HEAD, RULE, THREADED_ROWS, TOTAL, Grid, find_header, trim
+from swjm_core.data.cells import ID_NAME
+from swjm_core.data.grid import GLANCE, HEAD, RULE, THREADED_ROWS, TOTAL, Grid, file_mark, find_header, trim
 from swjm_core.data.limits import LIMITS, require_shape, require_within
 from swjm_core.data.notes import counted, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.spelling import MISSING, fold
+from swjm_core.data.spelling import MISSING, fold, words
 from swjm_core.errors import InputError
 from swjm_core.threads import thread_map
 
 NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 BLOCK = 1 << 20
 MOST_RAGGED = 1000
+WIDE = 30  # columns
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
     data = _utf8(data, reading.encoding)
-    lines = _first_lines(data, HEAD if reading.header_row else HEAD // 4)
+    top = HEAD if reading.header_row else HEAD // 4
+    lines = _first_lines(data, top + GLANCE)
     text = [line.decode(errors="replace") for line in lines]
-    separator = reading.separator or _separator(text)
+    separator = reading.separator or _separator(text[:top])
     head = [_split(line, separator) for line in text]
-    above = find_header(head, reading.header_row)
+    above = find_header(head[:top], reading.header_row)
     # A name may hold a line break, so the header can span several lines.
-    reader = csv.reader(text[above:], delimiter=separator, skipinitialspace=True)
-    names = _align(next(reader), head[above + reader.line_num :])
+    reader = csv.reader(text[above:top], delimiter=separator, skipinitialspace=True)
+    names = _align(next(reader), head[above + reader.line_num : top])
+    glance = head[above + reader.line_num :][:GLANCE]
+    mark = reading.decimal or file_mark(glance, None if separator == ";" else ".")
     body = memoryview(data)[sum(map(len, lines[: above + reader.line_num])) :]
     require_within("columns", len(names))
     quoted = data.find(b'"', len(data) - len(body)) >= 0
     likely_rows = len(data) * len(lines) / sum(map(len, lines))
     if not quoted and likely_rows > min(LIMITS["rows"], LIMITS["cells"] / len(names)) / 2:
         require_shape(data.count(b"\n") - above - 1, len(names))
-    cells, ragged = _parse(body, len(names), separator)
+    cells, ragged = _parse(body, len(names), separator, _measurements(names, glance, mark), mark)
     require_shape(len(cells[0]), len(names))
     first = above + 2
     rows = np.delete(np.arange(len(cells[0]) + len(ragged)), [row.number - 1 for row in ragged]) + first
     if quoted:
         _require_closed_quotes(cells, rows, separator)
     remarks = _remarks(ragged, first, rows[-1] if len(rows) else 0, separator)
-    return replace(trim(names, cells, rows, above, remarks), decimal=None if separator == ";" else ".")
+    return replace(trim(names, cells, rows, above, remarks), decimal=mark)
 
 
 def _utf8(data: bytes, encoding: str | None) -> bytes:
@@ -95,10 +101,31 @@ def _align(names: list[str], below: list[list[str]]) -> list[str]:
     return names[:-1] if widths == {len(names) - 1} and not names[-1].strip() else names
 
 
-def _parse(body: memoryview, width: int, separator: str, threads: bool = True) -> tuple[list, list]:
-    """The cells as text, and the rows that have too few or too many.
+def _measurements(names: list[str], glance: list[list[str]], mark: str | None) -> set[int]:
+    """The columns of a wide table that begin with plain fractions. They need never take up memory as text.
 
-    Threads stop at such a row, or at a line break in a cell. A single thread is slower, and copes with both.
+    In a narrow table it is quicker to convert them later, beside the work on the layout.
+    """
+    if mark is None or len(names) < WIDE:
+        return set()
+    plain = re.compile(rf"-?\d+([{mark}]\d+)?([eE][-+]?\d+)?", re.ASCII)
+    fraction = re.compile(rf"-?\d{{1,9}}[{mark}]0{{0,5}}[1-9]\d*")
+    columns = zip(*(row for row in glance if len(row) == len(names)), strict=True)
+    return {
+        position
+        for position, cells in enumerate(columns)
+        if any(map(fraction.fullmatch, cells))
+        and all(map(plain.fullmatch, set(cells).difference(NULLS)))
+        and not ID_NAME.search(words(names[position]))
+    }
+
+
+def _parse(
+    body: memoryview, width: int, separator: str, floats: Collection[int], mark: str | None, threads: bool = True
+) -> tuple[list, list]:
+    """The cells, and the rows that have too few or too many. Cells are text, except in `floats` if all those are.
+
+    Threads stop at an uneven row, or at a line break in a cell. A single thread is slower, and copes with both.
     """
     ragged: list[Any] = []
     names = [str(position) for position in range(width)]
@@ -121,14 +148,15 @@ def _parse(body: memoryview, width: int, separator: str, threads: bool = True) -
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,  # decoding has checked it
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types={name: pa.float64() if int(name) in floats else pa.string() for name in names},
+                decimal_point=mark or ".",
                 null_values=NULLS,
                 strings_can_be_null=True,
             ),
         )
-    except pa.ArrowInvalid:
+    except pa.ArrowInvalid as error:
         if threads:
-            return _parse(body, width, separator, threads=False)
+            return _parse(body, width, separator, (), mark, threads=bool(floats) and "conversion error" in str(error))
         if len(ragged) < MOST_RAGGED:
             raise InputError("A quotation mark in the file is never closed. Find it, or save as xlsx.") from None
         return [pa.nulls(ragged[-1].number, pa.string())] * width, ragged
@@ -159,10 +187,11 @@ def _remarks(ragged: list[Any], first: int, last: int, separator: str) -> list[i
 def _require_closed_quotes(cells: list[Any], rows: Any, separator: str) -> None:
     """A stray quotation mark swallows the rows after it into one cell, and can leave the table looking whole."""
     swallowed = f"[\\r\\n]([^\\r\\n\\x{ord(separator):02x}]*\\x{ord(separator):02x}){{{min(len(cells) - 1, 50)}}}"
+    texts = [column for column in cells if column.type == pa.string()]
     longest = thread_map(
-        lambda column: pc.max(pc.binary_length(column)).as_py() or 0, cells, serial=len(rows) < THREADED_ROWS
+        lambda column: pc.max(pc.binary_length(column)).as_py() or 0, texts, serial=len(rows) < THREADED_ROWS
     )
-    for column, length in zip(cells, longest, strict=True):
+    for column, length in zip(texts, longest, strict=True):
         if length > len(cells) > 3:
             at = pc.index(pc.match_substring_regex(column, swallowed), True).as_py()
             if at >= 0:

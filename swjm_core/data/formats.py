@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from swjm_core.data.cells import unambiguous
 from swjm_core.data.delimited import read_delimited
-from swjm_core.data.grid import HEAD, Grid, find_header, trim
+from swjm_core.data.grid import GLANCE, HEAD, Grid, file_mark, find_header, trim
 from swjm_core.data.limits import require_shape, require_within
 from swjm_core.data.notes import Note, listed
 from swjm_core.data.options import Reading
@@ -94,7 +94,9 @@ def _workbook(data: bytes, reading: Reading) -> Grid:
     body = rows[above + 1 :]
     require_shape(len(body), len(head[above]))
     cells = [pa.array([unambiguous(row[at]) or None for row in body], pa.string()) for at in range(len(head[above]))]
-    return _among(trim(head[above], cells, np.arange(len(body)) + above + 2, above), name, sheets, reading)
+    grid = trim(head[above], cells, np.arange(len(body)) + above + 2, above)
+    mark = file_mark([list(map(unambiguous, row)) for row in body[:GLANCE]])
+    return _among(replace(grid, decimal=mark), name, sheets, reading)
 
 
 def _require_small_workbook(data: bytes) -> None:

@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from swjm_core.arrays import Ints
 from swjm_core.data.notes import Note, counted
-from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, fold
+from swjm_core.data.spelling import MISSING, MISSING_NUMBER, YES_NO, decimal_mark, fold
 from swjm_core.errors import InputError
 
 HEAD = 200  # rows in which to look for the header
+GLANCE = 100  # rows under it that show how numbers are written
 THREADED_ROWS = 20_000  # from this many on, columns are worked on side by side
 NUMERAL = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 RULE = re.compile(r"[-=+`: ]{3,}")
@@ -26,10 +28,10 @@ class Grid:
     """A file's columns before typing."""
 
     names: list[str]
-    cells: list[Any]  # an Arrow array of text, or a pandas Series, for each name
+    cells: list[Any]  # an Arrow array of text or floats, or a pandas Series, for each name
     rows: Ints  # each row's number in the file
     notes: list[Note] = field(default_factory=list)
-    decimal: str | None = "."  # the likely decimal mark, should the cells not tell
+    decimal: str | None = "."  # the decimal mark, for columns whose own cells do not tell
     labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)  # value labels, by column
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
@@ -53,6 +55,14 @@ def find_header(head: Sequence[Sequence[str]], header_row: int | None) -> int:
     return position
 
 
+def file_mark(glance: Sequence[Sequence[str]], likely: str | None = ".") -> str | None:
+    """The decimal mark that the first rows show, or else the `likely` one."""
+    cells = [cell.strip() for row in glance for cell in row if "," in cell or "." in cell]
+    if likely and not any("," in cell for cell in cells):
+        return likely
+    return decimal_mark(pd.Series(cells, dtype="str")) or likely
+
+
 def trim(names: list[str], cells: list[Any], rows: Ints, above: int, skipped: Sequence[int] = ()) -> Grid:
     """Leave out empty rows, a row of units or dashes under the header, and totals at the foot.
 
@@ -62,7 +72,7 @@ def trim(names: list[str], cells: list[Any], rows: Ints, above: int, skipped: Se
     filled = np.flatnonzero(~empty)
 
     def row(at: int) -> list[str]:
-        return [fold(column[at].as_py() or "") for column in cells]
+        return [fold(column[at].as_py()) if column[at].is_valid else "" for column in cells]
 
     extra = [at for at in filled[-5:] if _is_footer(row(at), cells, at)]
     if len(filled) > 1 and _is_subheader(row(filled[0]), row(filled[1])):
@@ -84,7 +94,8 @@ def _empty_rows(cells: list[Any], count: int) -> Any:
     for column in cells:
         if not empty.any():
             break
-        empty &= pc.utf8_is_space(column).fill_null(True).to_numpy(zero_copy_only=False)
+        blank = column.is_null() if column.type == pa.float64() else pc.utf8_is_space(column).fill_null(True)
+        empty &= blank.to_numpy(zero_copy_only=False)
     return empty
 
 

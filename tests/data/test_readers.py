@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import swjm_core as sw
-from swjm_core.data import limits
+from swjm_core.data import delimited, limits
 
 
 def text(frame, **keywords):
@@ -37,6 +37,7 @@ SAVED = {
     "bzip2": lambda f: bz2.compress(text(f).encode(), compresslevel=1),
     "xz": lambda f: lzma.compress(text(f).encode()),
     "german": lambda f: text(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: text(f, decimal=",", quoting=csv.QUOTE_ALL),
     "separator line": lambda f: "sep=;\n" + text(f, sep=";"),
     "bars": lambda f: text(f, sep="|"),
     "all quoted": lambda f: text(f, quoting=csv.QUOTE_ALL),
@@ -62,6 +63,23 @@ SAVED = {
     "minus signs": lambda f: text(f).replace(",-", ",−"),
     "units in cells": lambda f: text(f.assign(cost=f.cost.astype(str) + " EUR")),
 }
+
+
+@pytest.fixture(autouse=True, params=["narrow", "wide"])
+def width(request, monkeypatch):
+    """Wide tables have their measurements read by another route, which must give the same."""
+    if request.param == "wide":
+        monkeypatch.setattr(delimited, "WIDE", 0)
+
+
+@pytest.mark.parametrize("late", ["<5", "inf", "1e999", "high", " 2.5 ", "1,234.5", "1e300", "-0.0", "0x1p3"])
+def test_a_measurement_spelled_oddly_far_down_is_read_as_at_the_top(late):
+    cells = [f"{number}.25" for number in range(300)]
+    np.testing.assert_array_equal(column([*cells, late]), np.roll(column([late, *cells]), -1))
+
+
+def test_decimal_commas_hold_beside_a_number_that_overflows():
+    np.testing.assert_array_equal(column(["1,234"] * 200 + ["inf"], decimal=","), [1.234] * 200 + [np.nan])
 
 
 @pytest.mark.parametrize("way", SAVED)
