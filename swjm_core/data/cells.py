@@ -31,6 +31,7 @@ from swjm_core.data.spelling import (
 
 FEW = 10  # so few distinct numbers may be the levels of a category
 MANY = 5000  # so many levels are ids or free text, and are not worth sorting
+SLIPS = "letter case, width or a final full stop"
 BAND = r"\d+ ?(\+|(-|–|to) ?\d+|[A-Da-d])"  # 1-2, 3+, 2a
 LETTER = r"[^\W\d_]"
 DATE_LIKE = re.compile(
@@ -104,7 +105,7 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
             return numbers
         if numbers.odd is not None and _share(numbers) >= 0.5 and not (numbers.odd | numbers.missing).all():
             remark = f"mixes numbers and text, so it is a category with several levels: {listed(sorted(levels))}"
-    return Column(name, CATEGORY, _merge_case(text), text, remark=remark)
+    return Column(name, CATEGORY, _merge_spellings(text), text, remark=remark)
 
 
 def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
@@ -249,12 +250,13 @@ def _mostly_numbers(column: Column, text: pd.Categorical) -> bool:
     return column.odd.mean() <= 0.25 * (text.codes >= 0).mean() and not matches(pd.Series(text.categories), BAND).any()
 
 
-def _merge_case(text: pd.Categorical, keep_order: bool = False) -> pd.Categorical:
-    """Levels that differ only in letter case take their most frequent spelling. Levels sort as people sort them."""
+def _merge_spellings(text: pd.Categorical, keep_order: bool = False) -> pd.Categorical:
+    """Levels that differ only in `SLIPS` take their most frequent spelling. Levels sort as people sort them."""
     levels = text.categories
     if len(levels) > MANY and (levels.equals(levels.str.upper()) or levels.equals(levels.str.lower())):
         return text
-    group, folded = pd.factorize(levels.str.lower())
+    plain = levels if len(levels) > MANY else levels.str.normalize("NFKC").str.removesuffix(".")
+    group, folded = pd.factorize(plain.str.lower())
     if len(folded) < len(levels):
         counts = np.bincount(text.codes + np.int64(1), minlength=len(levels) + 1)[1:]
         spellings = pd.DataFrame({"group": group, "rarity": -counts, "level": levels})
@@ -276,4 +278,4 @@ def _from_levels(name: str, given: pd.Categorical, reading: Reading) -> Column:
             return column.take(given.codes)
         if flag := _flag(name, text):
             return flag
-    return Column(name, CATEGORY, _merge_case(text, keep_order=True), text)
+    return Column(name, CATEGORY, _merge_spellings(text, keep_order=True), text)

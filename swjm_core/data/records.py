@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.data.cells import as_numbers, type_column
+from swjm_core.data.cells import SLIPS, as_numbers, type_column
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import from_numbers
 from swjm_core.data.layouts import Outcome, column_of
@@ -44,7 +44,7 @@ class Records:
             self.check()
         if column.text is not None and self.ids.dtype == "str" and len(self.ids) < len(column.text.categories):
             respelled = np.flatnonzero((self.patient >= 0) & (self.ids[self.patient] != column.text.astype("str")))
-            self.note(respelled, "Ids that differ only in letter case were taken as one patient ({rows}).", True)
+            self.note(respelled, f"Ids that differ only in {SLIPS} were taken as one patient ({{rows}}).", True)
 
     def note(self, at: Any, text: str, review: bool = False, shareable: str = "") -> None:
         """Leave a note if any row is concerned. `text` may hold {rows}, {patients} and {stays}, for their counts."""

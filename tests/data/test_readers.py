@@ -59,6 +59,8 @@ SAVED = {
     ),
     "true and false": lambda f: text(f.assign(status=f.status == 1)),
     "letter case": lambda f: text(f.assign(ward=f.ward.mask(f.index % 7 == 0, f.ward.str.upper()))),
+    "full stops": lambda f: text(f.assign(ward=f.ward.mask(f.index % 7 == 0, f.ward + "."))),
+    "wide letters": lambda f: text(f).replace("West", "Ｗest", 3),
     "id case": lambda f: text(f.assign(id=f.id.mask(f.id.duplicated() & (f.index % 40 == 0), f.id.str.lower()))),
     "minus signs": lambda f: text(f).replace(",-", ",−"),
     "units in cells": lambda f: text(f.assign(cost=f.cost.astype(str) + " EUR")),
