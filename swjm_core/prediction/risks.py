@@ -116,7 +116,8 @@ def measures(every: Pair, first: Pair, times: Floats, knots: int) -> tuple[Float
     """The four `MEASURES`. `times` is a row for all patients, or a column with one time each."""
     event_free = survival(first.readmission.at(times) + first.death.at(times), first.variance)
     risk = np.clip(_first_readmission(first, times, knots), 0, 1 - event_free)
-    return risk, 1 - survival(every.death.at(times), every.variance), event_free, _expected(every, times, knots)
+    alive = survival(every.death.at(times), every.variance)  # by other baselines, so it can fall below `event_free`
+    return risk, 1 - alive, np.minimum(event_free, alive), _expected(every, times, knots)
 
 
 def _first_readmission(pair: Pair, times: Floats, knots: int) -> Floats:

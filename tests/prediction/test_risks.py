@@ -80,6 +80,12 @@ def test_risks_are_probabilities_that_never_fall_and_ignore_the_batch(large):
     assert_allclose(alone, batch.table().loc[alone.index], rtol=1e-13)
 
 
+def test_nobody_is_both_dead_and_free_of_events():
+    cohort, _ = plain.simulated(n=150, rates=(0.5, 0.3), seed=1, **TRUTH)
+    found = sw.fit_unpenalized(cohort).predict(cohort.baseline * 2, np.linspace(0, 2, 50))
+    assert (found.death_risk + found.event_free).max(axis=None) == pytest.approx(1, abs=1e-12)
+
+
 def test_taking_neighbouring_times_together_changes_little(large, monkeypatch):
     cohort, fit = large
     grouped = fit.predict(cohort.baseline[:30], [0.1, 1, 2]).table()
