@@ -108,10 +108,11 @@ def _record(source: Any) -> dict[str, Any]:
         raise InputError(f"The settings file is not valid JSON: {error}. Save it again from the Data page.") from None
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise InputError("This is not an analysis settings file. Save one from the Data page.")
-    if record.get("version") not in range(1, VERSION + 1):
+    if (version := record.get("version")) not in range(1, VERSION + 1):
         raise InputError(
-            f"The settings file has version {record.get('version')!r}, and this release reads up to version {VERSION}. "
-            "Upgrade swjm."
+            f"The settings file has version {version}, and this release reads up to version {VERSION}. Upgrade swjm."
+            if isinstance(version, int) and version > VERSION
+            else f"The settings file's version must be a whole number like 1, not {version!r}. Correct it."
         )
     return record
 

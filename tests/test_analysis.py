@@ -51,6 +51,7 @@ def test_saving_loses_nothing(tmp_path):
     ("change", "message"),
     [
         ({"version": 99}, "Upgrade"),
+        ({"version": "1"}, "whole number"),
         ({"format": "other"}, "not an analysis settings file"),
         ({"layout": "wide"}, "layout must be one of"),
         ({"columns": {"id": "id"}}, "incomplete"),

@@ -151,7 +151,7 @@ def test_another_encoding_can_be_named():
         (b"id,a,b\nA,1,2\n\nB,1\nC,1,2\nD,1,2,3\n", "Row 4 has 2 cells.*6"),
         (b'id,a,b,c\nA,1,2,"x\nB,1,2,y\nC,1,2,z"\n', "Row 2.*quotation"),
         (bytes(range(256)) * 4, "not a table"),
-        (gzip.compress(b"id,a\nA,1\n" * 99)[:-9], "damaged"),
+        (gzip.compress(b"id,a\nA,1\n" * 99, mtime=0)[:-9], "damaged"),
     ],
 )
 def test_damaged_files_are_refused_with_the_cause(contents, message):
