@@ -10,7 +10,7 @@ from swjm_core.data.ordering import firsts, lasts
 from swjm_core.data.records import Records, read_date
 from swjm_core.data.stays import YEAR, Stays, day_of, known, per_patient
 
-EXPECTED_STAYS = 5  # with none seen where so many are expected, the records have stopped
+UNLIKELY = 0.01
 
 
 def end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry: Floats, death: Floats) -> Floats:
@@ -63,7 +63,7 @@ def _end_of_records(records: Records, stays: Stays, entry: Floats, until: Floats
         np.nansum(np.maximum(time, 0)) for time in (np.fmin(until, last) - entry, until - np.maximum(entry, last))
     )
     later_stays = np.count_nonzero(~firsts(stays.patient) & (stays.admitted <= until[stays.patient]))
-    stopped = later_stays * unseen >= EXPECTED_STAYS * seen > 0
+    stopped = unseen > 0 and (seen / (seen + unseen)) ** later_stays < UNLIKELY  # that all came so early by chance
     fate = (
         "The records seem to stop there, so follow-up does too. If they run on, give a study end date."
         if stopped
