@@ -54,6 +54,13 @@ class Timeline:
         """The patient of each row in `order`."""
         return self.records.patient[self.order]
 
+    @cached_property
+    def analysed(self) -> Flags:
+        """The table rows whose covariates apply to some span."""
+        used = np.zeros(len(self.records.table), bool)
+        used[self.spans.source] = True
+        return used
+
     def carry_forward(self, column: Column) -> tuple[Any, Ints]:
         """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
         order, values = self.order, column.values
@@ -64,7 +71,7 @@ class Timeline:
         carried = np.flatnonzero((self.patients[before] == self.patients[gaps]) & (before >= 0))
         rows, values = order[gaps[carried]], values.copy()
         values[rows] = values[order[before[carried]]]
-        return values.take(self.spans.source), rows
+        return values.take(self.spans.source), rows[self.analysed[rows]]
 
 
 def one_death(records: Records, spans: Spans) -> Spans:

@@ -96,6 +96,11 @@ def test_risks_are_not_understated_where_the_records_stop_inside_the_window(note
     assert note(cohort, "records seem to stop").review
 
 
+def test_stays_that_are_left_out_are_not_reported_as_empty():
+    cohort = load("05-01,05-10,,u,1", "09-01,09-10,,u,", window=30)
+    assert not [text for text in cohort.notes if "is empty" in text]
+
+
 def test_a_window_that_outruns_the_records_is_pointed_out(note):
     assert note(load("05-01,05-10,,u,1", study_end=None, window=30), "window runs past").rows.tolist() == [2]
     assert not any("window runs past" in text for text in load("05-01,05-10,,u,1", window=30).notes)
