@@ -64,6 +64,8 @@ def test_every_page_shows_them_as_written(dashboard, tmp_path):
         dashboard.go(page)
         if file == "paper.csv":
             dashboard.choose("Upload a file")
+        if page == "Stability":
+            dashboard.type("Subsamples", "20")
         if file:
             dashboard.attach(tmp_path / file)
         if button:
