@@ -98,7 +98,7 @@ def show(result: MatchedBorrowing) -> None:
     with st.container(horizontal=True):
         download_csv("Ratios (CSV)", table, "matched-ratios.csv")
         criteria = result.criteria.rename(columns={term: f"{term} (held out)" for term in result.coef})
-    download_csv("Every fit (CSV)", criteria.join(result.coef), "matched-fits.csv")
+        download_csv("Every fit (CSV)", criteria.join(result.coef), "matched-fits.csv")
 
 
 widgets.header("Matched sets", "Compare each case with its own controls, with help from a published model.")
