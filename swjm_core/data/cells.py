@@ -22,6 +22,7 @@ from swjm_core.data.spelling import (
     MISSING_NUMBER,
     YES_NO,
     fold,
+    in_one_piece,
     label,
     matches,
     parse_numbers,
@@ -44,10 +45,10 @@ ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|h
 
 def type_column(name: str, cells: Any, reading: Reading) -> Column:
     """`cells` is an Arrow array of text or floats, or a pandas Series of anything."""
-    if not isinstance(cells, pd.Series) and cells.type == pa.float64():
-        cells = pd.Series(cells.to_numpy(), copy=False)
     if not isinstance(cells, pd.Series):
-        return _from_text(name, cells, reading)
+        if cells.type != pa.float64():
+            return _from_text(name, cells, reading)
+        cells = pd.Series(cells.to_numpy(), copy=False)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return _from_levels(name, cells.array, reading)
     if cells.dtype.kind == "M":
@@ -129,7 +130,7 @@ def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
 def _plain_numbers(cells: Any, mark: str | None) -> Floats:
     if mark != ".":
         # Arrow's own search and replace go cell by cell, and would cost three times the cast.
-        cells = pa.concat_arrays(getattr(cells, "chunks", [cells]))
+        cells = in_one_piece(cells)
         *layout, characters = cells.buffers()
         if b"." in (written := characters.to_pybytes()):
             raise pa.ArrowInvalid("A point may mark thousands.")

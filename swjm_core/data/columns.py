@@ -1,4 +1,4 @@
-"""A grid's columns, named and typed. What one proves about decimal marks or the order of dates holds for the others."""
+"""A grid's columns, named and typed. What one proves about the order of dates holds for the others."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swjm_core.arrays import Flags, Floats
+from swjm_core.data.spelling import in_one_piece
 
 DAY = 86_400.0
 CLOCK = (
@@ -47,7 +48,7 @@ def parse_dates(cells: pd.Series, day_first: bool | None) -> Dates:
 
 def _cut_at_clock(text: Any) -> tuple[Any, Any]:
     """Each cell's day and its time of day, dictionary-encoded: a million moments have only thousands of either."""
-    text = pa.concat_arrays(getattr(text, "chunks", [text]))
+    text = in_one_piece(text)
     found = pc.find_substring_regex(text, r"\d(?:t|:|,? )\d\d?:\d\d").to_numpy()  # in bytes
     _, offsets, characters = text.buffers()
     cuts = np.repeat(np.frombuffer(offsets, np.int64, len(text) + 1), 2)[1:]

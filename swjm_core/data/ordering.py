@@ -27,9 +27,9 @@ def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
     """Each array at the same positions, slice or mask. Often that is every row in its place, which needs no copy."""
     if isinstance(at, slice):
         return (part[at] for part in parts)
-    if at.all() if at.dtype == bool else len(at) == len(parts[0]) and (at[1:] > at[:-1]).all():
-        return parts
     rows = np.flatnonzero(at) if at.dtype == bool else at
+    if len(rows) == len(parts[0]) and (rows[1:] > rows[:-1]).all():
+        return parts
     return thread_map(lambda part: part[rows], parts, serial=len(rows) < THREADED_GATHER)
 
 

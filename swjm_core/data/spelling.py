@@ -55,6 +55,11 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
+def in_one_piece(cells: Any) -> Any:
+    """An Arrow array, chunked or sliced, as one whose buffers hold its cells and nothing else."""
+    return pa.concat_arrays(getattr(cells, "chunks", [cells]))
+
+
 def matches(cells: pd.Series, pattern: str) -> Flags:
     """Which cells match in full. Patterns are Arrow's, in which a digit is an ASCII one."""
     found = pc.match_substring_regex(pa.array(cells), f"^(?s:{pattern})$")
