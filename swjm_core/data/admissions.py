@@ -7,14 +7,13 @@ import numpy as np
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import CATEGORY, NUMBER, Column
 from swjm_core.data.dates import DAY
-from swjm_core.data.elapsed import interleave
 from swjm_core.data.follow_up import end_of_follow_up
 from swjm_core.data.layouts import Admissions
 from swjm_core.data.notes import listed
-from swjm_core.data.ordering import firsts, lasts, snap
+from swjm_core.data.ordering import firsts, lasts, snap, taken
 from swjm_core.data.records import Records
-from swjm_core.data.spans import Spans, Timeline, settle
-from swjm_core.data.stays import YEAR, Stays, known, per_patient, read_stays
+from swjm_core.data.spans import Spans, Timeline, settle, starts
+from swjm_core.data.stays import YEAR, Stays, known, latest_of, read_stays
 
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
 PLANNED = re.compile(r"(elective|planned|scheduled)\b", re.IGNORECASE)
@@ -23,19 +22,19 @@ PLANNED = re.compile(r"(elective|planned|scheduled)\b", re.IGNORECASE)
 def from_admissions(records: Records, layout: Admissions) -> Timeline:
     stays, death, order = read_stays(records, layout)
     entry = np.full(len(records.ids), np.nan)
-    first = firsts(stays.patient)
+    first = np.flatnonzero(firsts(stays.patient))
     entry[stays.patient[first]] = stays.discharged[first]
     end = end_of_follow_up(records, layout, stays, entry, death)
 
     died_first = np.isfinite(death) & (death <= entry)
-    records.exclude(np.flatnonzero(np.isnan(entry)[records.patient]), "every stay is dated after death")
-    records.exclude(np.flatnonzero(died_first[records.patient]), "died in the first stay")
+    records.exclude(records.rows_of(np.isnan(entry)), "every stay is dated after death")
+    records.exclude(records.rows_of(died_first), "died in the first stay")
     too_late = ~died_first & (end <= entry)
-    records.exclude(np.flatnonzero(too_late[records.patient]), "no follow-up after the first discharge")
-    stays = stays.take(~(died_first | too_late)[stays.patient])
-    outside = stays.admitted > end[stays.patient]
+    records.exclude(records.rows_of(too_late), "no follow-up after the first discharge")
+    followed = ~(died_first | too_late)[stays.patient]
+    outside = followed & (stays.admitted > end[stays.patient])
     records.note(stays.row[outside], "Left out {stays} that began after the end of follow-up.")
-    stays = stays.take(~outside)
+    stays = stays.take(followed & ~outside)
 
     spans = _spans(records, stays, entry, np.minimum(end, death), death <= end)
     if layout.planned is None:
@@ -66,35 +65,36 @@ def _point_out_planned(records: Records, readmissions: Ints) -> None:
 
 def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Flags) -> Spans:
     """After each stay, the time at home and then the next stay. Both carry this stay's covariates."""
-    last, upcoming = lasts(stays.patient), Stays._make(np.roll(part, -1) for part in stays)
-    origin, end = entry[stays.patient], end[stays.patient]
-    home, back, out = (
-        np.minimum(moment, end) - origin
-        for moment in (
-            stays.discharged,
-            np.where(last, end, upcoming.admitted),
-            np.where(last, end, upcoming.discharged),
-        )
-    )
-    home, back, out = (seconds / DAY for seconds in snap(home, back, out))
-    records.note(upcoming.row[~last & upcoming.planned], "Did not count {stays} as readmissions, being planned.")
-    no = np.zeros(len(last), bool)
-    at_home = Spans(stays.patient, stays.row, home, back, ~last & ~upcoming.planned, no, ~no)
-    in_hospital = Spans(stays.patient, stays.row, back, out, no, no, no)
-    spans = interleave(at_home, (back > home) | firsts(stays.patient), in_hospital, out > back)
-    return spans._replace(death=lasts(spans.patient) & dies[spans.patient])
+    first = firsts(stays.patient)
+    last = np.flatnonzero(np.roll(first, -1))
+    origin, end = taken((entry, end), stays.patient)
+    stops = np.full((len(first), 2), np.inf)
+    stops[:-1, 0], stops[:-1, 1] = stays.admitted[1:], stays.discharged[1:]
+    stops[last] = np.inf
+    for moments in stops.T:
+        moments[:] = np.minimum(moments, end) - origin
+    (seconds,) = snap(stops.ravel())
+    planned = np.flatnonzero(~first & stays.planned)
+    records.note(stays.row[planned], "Did not count {stays} as readmissions, being planned.")
+    has_length = firsts(seconds)
+    has_length[::2] |= first
+    kept = np.flatnonzero(has_length)
+    patient, source, counts = taken((stays.patient, stays.row, np.roll(~first & ~stays.planned, -1)), kept >> 1)
+    stop, at_home = seconds[kept] / DAY, kept & 1 == 0
+    start = starts(patient, stop)
+    return Spans(patient, source, start, stop, at_home & counts, lasts(patient) & dies[patient], at_home)
 
 
 def _ages(records: Records, column: str, entry: Floats) -> Floats:
     """Each patient's age in years at the first discharge."""
-    age = (entry - per_patient(records, records.dates(column, needed=False))) / YEAR
+    age = (entry - latest_of(records, records.dates(column, needed=False))) / YEAR
     records.check()
     text = records.table[column].text
     if text is not None and not text.categories.str.contains(r"\d{4}").any():
         age %= 100  # the century of a two-digit year
     masked, impossible = age > 200, (age < 0) | (age > 120) & (age <= 200)
-    records.note(masked[records.patient], "Ages over 200 mask an age above 89, and were set to 90 ({patients}).")
-    records.note(impossible[records.patient], "The birth date of {patients} is impossible; age is missing.", True)
+    records.note(records.rows_of(masked), "Ages over 200 mask an age above 89, and were set to 90 ({patients}).")
+    records.note(records.rows_of(impossible), "The birth date of {patients} is impossible; age is missing.", True)
     return np.where(masked, MASKED_AGE, np.where(impossible, np.nan, age))
 
 

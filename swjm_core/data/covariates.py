@@ -21,6 +21,7 @@ from swjm_core.errors import InputError
 
 CODES_FOR_MISSING = (-9999, -999, -99, -9, 999, 9999, 99999)
 LARGEST = 1e100
+GLANCE = 20_000  # spans, which usually show that no level is rare
 
 
 def typed(records: Records, column: Column, options: Options) -> Column:
@@ -86,24 +87,24 @@ def at_spans(timeline: Timeline, records: Records, column: Column) -> Any:
 
 def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:
     """Note what is still missing. Categories get a level for it; numbers stay empty, for each fit's own median."""
-    empty: Flags = pd.isna(values)
-    if not empty.any():
+    empty = np.flatnonzero(pd.isna(values))
+    if not len(empty):
         return values
-    if empty.all():
+    if len(empty) == len(values):
         raise InputError(f"Column '{name}' has no values for the patients analysed. Switch it off.")
     numeric = not isinstance(values, pd.Categorical)
     fate = "the median stands in" if numeric else f"these form the level '{MISSING_LEVEL}'"
     text = f"'{name}' is missing on {{rows}} of {{patients}}; {fate}."
-    records.note(spans.source[empty], text, review=bool(empty.mean() > 0.3))
+    records.note(spans.source[empty], text, review=len(empty) > 0.3 * len(values))
     return values if numeric else _regroup(values, empty, MISSING_LEVEL)
 
 
 def pool(records: Records, spans: Spans, name: str, values: Any, options: Options) -> tuple[Any, tuple[str, ...]]:
     """The category with its rare levels as one, and those levels."""
+    if _patients_by_level(spans.patient[:GLANCE], values[:GLANCE]).min() >= max(options.rare_level, 1):
+        return values, ()
     levels, patients = values.categories, np.count_nonzero(firsts(spans.patient))
-    changes = np.flatnonzero(firsts(spans.patient) | firsts(values.codes))
-    pairs: Ints = values.codes[changes].astype(np.int64) * len(records.ids) + spans.patient[changes]
-    counts = np.diff(np.searchsorted(distinct(pairs), np.arange(len(levels) + 1) * len(records.ids)))
+    counts = _patients_by_level(spans.patient, values)
     rare = (counts > 0) & (counts < min(options.rare_level, RARE_REFERENCE * patients))
     references = [fold(level) for column, level in options.references.items() if fold(column) == fold(name)]
     if rare.any():
@@ -115,11 +116,18 @@ def pool(records: Records, spans: Spans, name: str, values: Any, options: Option
     return _regroup(values, rare[values.codes], OTHER_LEVEL).remove_unused_categories(), tuple(levels[rare])
 
 
-def _regroup(values: pd.Categorical, rows: Flags, level: str) -> pd.Categorical:
+def _patients_by_level(patient: Ints, values: pd.Categorical) -> Ints:
+    changes, size = np.flatnonzero(firsts(patient) | firsts(values.codes)), patient.max() + 1
+    pairs: Ints = values.codes[changes].astype(np.int64) * size + patient[changes]
+    return np.diff(np.searchsorted(distinct(pairs), np.arange(len(values.categories) + 1) * size))
+
+
+def _regroup(values: pd.Categorical, rows: Flags | Ints, level: str) -> pd.Categorical:
     """`values` with these rows in `level`, which the column may have already, in any letter case."""
     same = np.flatnonzero(values.categories.str.lower() == level)
     levels = values.categories if len(same) else values.categories.append(pd.Index([level]))
-    codes = np.where(rows, same[0] if len(same) else len(levels) - 1, values.codes.astype(np.int64))
+    codes = values.codes.astype(np.int64)
+    codes[rows] = same[0] if len(same) else len(levels) - 1
     return pd.Categorical.from_codes(codes, levels)
 
 

@@ -8,7 +8,7 @@ from swjm_core.data.dates import DAY
 from swjm_core.data.layouts import Events, Intervals, Patients, column_of
 from swjm_core.data.ordering import firsts, lasts, snap, taken, time_order
 from swjm_core.data.records import Records
-from swjm_core.data.spans import Spans, Timeline, check_order, one_death, settle
+from swjm_core.data.spans import Spans, Timeline, check_order, one_death, settle, starts
 from swjm_core.errors import InputError
 
 
@@ -30,7 +30,8 @@ def from_intervals(records: Records, layout: Intervals) -> Timeline:
         start, stop = _since_first(records, start, stop)
     start, stop = snap(start, stop)
     order = time_order(records.patient, stop, 4 * (start == stop) + 2 * ~readmission + death)
-    spans = Spans(records.patient, np.arange(len(stop)), start, stop, readmission, death, open_).take(order)
+    patient, *others = taken((records.patient, start, stop, readmission, death, open_), order)
+    spans = Spans(patient, order, *others)
     return Timeline(records, _checked(records, spans, layout), order, time_unit="days" if dated else None)
 
 
@@ -40,9 +41,8 @@ def from_events(records: Records, layout: Events) -> Timeline:
     records.check()
     (time,) = snap(time)
     order = time_order(records.patient, time, 2 * ~readmission + death)
-    patient, stop = records.patient[order], time[order]
-    start = np.where(firsts(patient), 0.0, np.roll(stop, 1))
-    spans = Spans(patient, order, start, stop, readmission[order], death[order], np.ones(len(order), bool))
+    patient, stop, readmission, death = taken((records.patient, time, readmission, death), order)
+    spans = Spans(patient, order, starts(patient, stop), stop, readmission, death, np.ones(len(order), bool))
     records.note(
         order[lasts(patient) & spans.readmission & ~spans.death],
         "The last row of {patients} is a readmission, so follow-up ends there. If they were followed for longer, "
@@ -76,18 +76,11 @@ def from_patients(records: Records, layout: Patients) -> Timeline:
         "In between they are at risk of death only.",
         review=True,
     )
-    rows, no = np.arange(len(end)), np.zeros(len(end), bool)
-    before = Spans(records.patient, rows, np.zeros(len(end)), first, readmission, death & ~after, ~no)
-    later = Spans(records.patient, rows, first, end, no, death, no)
-    spans = interleave(before, ~no, later, after)
+    kept = np.flatnonzero(np.column_stack([np.ones_like(after), after]))  # until the first time, and after it
+    rows, stop, at_risk = kept >> 1, np.column_stack([first, end]).ravel()[kept], kept & 1 == 0
+    patient, readmission, death = taken((records.patient, readmission, death), rows)
+    spans = Spans(patient, rows, starts(patient, stop), stop, readmission & at_risk, death & lasts(patient), at_risk)
     return Timeline(records, settle(records, spans), order, first_event_only=True)
-
-
-def interleave(first: Spans, keep_first: Flags, second: Spans, keep_second: Flags) -> Spans:
-    """Each row of `first` followed by its row of `second`, where they are kept."""
-    kept = np.flatnonzero(np.column_stack([keep_first, keep_second]))
-    rows = (kept >> 1) + (kept & 1) * len(keep_first)
-    return Spans(*taken(tuple(map(np.concatenate, zip(first, second, strict=True))), rows))
 
 
 def _outcomes(records: Records, layout: Intervals | Events | Patients) -> tuple[Flags, Flags]:

@@ -8,7 +8,7 @@ from swjm_core.data.layouts import Admissions
 from swjm_core.data.notes import Question
 from swjm_core.data.ordering import firsts, lasts
 from swjm_core.data.records import Records, read_date
-from swjm_core.data.stays import YEAR, Stays, day_of, known, per_patient
+from swjm_core.data.stays import YEAR, Stays, day_of, known, latest_of
 
 UNLIKELY = 0.01
 
@@ -22,7 +22,8 @@ def end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry: 
         )
     end = np.full(len(entry), np.inf)
     if layout.study_end is not None:
-        latest = np.nanmax(known(np.concatenate([stays.admitted, stays.discharged, death])), initial=-1e12)
+        dates = (stays.admitted, stays.discharged, death)
+        latest = max(part.max(where=np.isfinite(part), initial=-1e12) for part in dates)
         end[:] = read_date(layout.study_end, "the study end")
         records.note(
             stays.row[lasts(stays.patient) & (end[0] > latest + YEAR)],
@@ -32,15 +33,15 @@ def end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry: 
     elif layout.window is not None and layout.last_contact is None:
         end[:] = _end_of_records(records, stays, known(entry), np.fmin(entry + layout.window * DAY, death))
     if layout.last_contact is not None:
-        contact = per_patient(records, records.dates(layout.last_contact, needed=False))
+        contact = latest_of(records, records.dates(layout.last_contact, needed=False))
         unknown = np.isnan(contact) & np.isinf(death) & np.isinf(end) & (layout.window is None)
         records.problem(
-            unknown[records.patient],
+            records.rows_of(unknown),
             lambda _: f"'{layout.last_contact}' is empty, and there is no death",
             "Fill it in, or also give a study end date.",
         )
         records.note(
-            (np.isfinite(death) & (day_of(death) > contact) & (death <= end))[records.patient],
+            records.rows_of(np.isfinite(death) & (day_of(death) > contact) & (death <= end)),
             "Death comes after the last contact for {patients}, and is not counted, as follow-up had ended. "
             "To count it, leave the last contact empty for patients who died.",
             review=True,
@@ -48,9 +49,8 @@ def end_of_follow_up(records: Records, layout: Admissions, stays: Stays, entry: 
         records.check()
         end = np.fmin(end, contact)
     # An end with no time of day takes in what happened on that day.
-    whole_day = end == day_of(end)
-    on_the_day = whole_day[stays.patient] & (day_of(stays.admitted) == end[stays.patient]) & ~firsts(stays.patient)
-    dies_that_day = whole_day & (day_of(death) == end)
+    on_the_day = (day_of(stays.admitted) == end[stays.patient]) & ~firsts(stays.patient)
+    dies_that_day = day_of(death) == end
     end[stays.patient[on_the_day]] = stays.admitted[on_the_day]
     end = np.where(dies_that_day, death, end)
     return end if layout.window is None else np.fmin(end, entry + layout.window * DAY)
@@ -70,5 +70,5 @@ def _end_of_records(records: Records, stays: Stays, entry: Floats, until: Floats
         else "They count as free of readmissions from then on. If the records stop there, give a study end date."
     )
     text = f"The window runs past the last admission in the file for {{patients}}. {fate}"
-    records.note((until > np.maximum(last, entry))[records.patient], text, review=True)
+    records.note(records.rows_of(until > np.maximum(last, entry)), text, review=True)
     return float(day_of(last)) if stopped else np.inf

@@ -23,6 +23,11 @@ def lasts(groups: Any) -> Flags:
     return np.roll(firsts(groups), -1)
 
 
+def gather(values: Any, rows: Ints) -> Any:
+    """`values[rows]`. Where rows are scattered, NumPy is a third quicker if it need not be ready to refuse one."""
+    return values.take(rows, mode="wrap") if isinstance(values, np.ndarray) else values.take(rows)
+
+
 def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
     """Each array at the same positions, slice or mask. Often that is every row in its place, which needs no copy."""
     if isinstance(at, slice):
@@ -30,7 +35,7 @@ def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
     rows = np.flatnonzero(at) if at.dtype == bool else at
     if len(rows) == len(parts[0]) and (rows[1:] > rows[:-1]).all():
         return parts
-    return thread_map(lambda part: part[rows], parts, serial=len(rows) < THREADED_GATHER)
+    return thread_map(lambda part: gather(part, rows), parts, serial=len(rows) < THREADED_GATHER)
 
 
 def are_whole(values: Floats) -> bool:
@@ -44,7 +49,8 @@ def distinct(numbers: Ints) -> Ints:
         return numbers
     low, high = int(numbers.min()), int(numbers.max())
     if high - low > 100 * len(numbers):
-        return np.unique(numbers)
+        numbers = np.sort(numbers)
+        return numbers[firsts(numbers)]
     seen = np.zeros(high - low + 1, bool)
     seen[numbers - low] = True
     return np.flatnonzero(seen) + low
@@ -66,7 +72,7 @@ def distinct_times(*times: Floats) -> Floats:
     joined = np.concatenate([[0.0], times[0][fresh], *times[1:]])
     if are_whole(joined):
         return distinct(joined.astype(np.int64)).astype(float)
-    ordered = joined[np.lexsort(_digits(joined))]
+    ordered = gather(joined, _sorting(joined))
     return ordered[firsts(ordered)]
 
 
@@ -85,19 +91,28 @@ def snap(*times: Floats) -> list[Floats]:
     return snapped
 
 
-def time_order(patient: Ints, time: Floats, rank: Ints) -> Ints:
-    """Rows by patient, then time, then `rank`, with ties in file order. Most files are in that order already."""
-    in_order = rank[1:] >= rank[:-1]
-    for key in (time, patient):
-        in_order = (key[1:] > key[:-1]) | (key[1:] == key[:-1]) & in_order
+def time_order(patient: Ints, time: Floats, rank: Any = None) -> Ints:
+    """Rows by patient, then time, then `rank`, with ties in file order. Most files are by patient or time already."""
+    keys = (patient, time, np.zeros(len(time), bool) if rank is None else rank)
+    if not _rising(patient).all():
+        if not _rising(time).all():
+            return _sorting(*keys)
+        order = _sorting(patient)
+        return order[time_order(*taken(keys, order))]
     order = np.arange(len(patient))
-    if in_order.all():
-        return order
-    grouped = (patient[1:] >= patient[:-1]).all()
-    rows = np.flatnonzero(np.isin(patient, patient[1:][~in_order])) if grouped else order
-    sort = np.lexsort([digit for key in taken((rank, time, patient), rows) for digit in _digits(key)])
-    order[rows] = rows[sort]
+    in_order = firsts(patient)[1:] | (time[1:] > time[:-1]) | (time[1:] == time[:-1]) & _rising(keys[2])
+    if not in_order.all():
+        rows = np.flatnonzero(np.isin(patient, patient[1:][~in_order]))
+        order[rows] = rows[_sorting(*taken(keys, rows))]
     return order
+
+
+def _rising(key: Any) -> Flags:
+    return key[1:] >= key[:-1]
+
+
+def _sorting(*keys: Any) -> Ints:
+    return np.lexsort([digit for key in reversed(keys) for digit in _digits(key)])
 
 
 def _digits(numbers: Any) -> list[Ints]:

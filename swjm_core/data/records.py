@@ -13,7 +13,7 @@ from swjm_core.data.dates import from_numbers
 from swjm_core.data.layouts import Outcome, column_of
 from swjm_core.data.notes import Note, Question, counted, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.ordering import distinct, numbered
+from swjm_core.data.ordering import distinct, gather, numbered
 from swjm_core.data.spelling import YES_NO, fold
 from swjm_core.data.table import Table
 from swjm_core.errors import InputError
@@ -60,6 +60,10 @@ class Records:
         """Say how a column's cells were understood. What follows a colon in a remark quotes them."""
         text, shareable = (f"Column '{column.name}' {part}." for part in (column.remark, column.remark.split(":")[0]))
         self.note(~column.missing, text, shareable=shareable)
+
+    def rows_of(self, patients: Flags) -> Ints:
+        """The positions of these patients' rows."""
+        return np.flatnonzero(gather(patients, self.patient) if patients.any() else patients)
 
     def exclude(self, at: Ints, reason: str) -> None:
         """Record why the patients of these rows are not analysed."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import Column
-from swjm_core.data.ordering import distinct_times, firsts, lasts, taken
+from swjm_core.data.ordering import distinct_times, firsts, gather, lasts, taken
 from swjm_core.data.records import Records
 from swjm_core.data.spelling import label
 
@@ -50,9 +50,11 @@ class Timeline:
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
 
     @cached_property
-    def patients(self) -> Ints:
-        """The patient of each row in `order`."""
-        return self.records.patient[self.order]
+    def _later(self) -> Flags:
+        """The table rows that are not their patient's first."""
+        later = np.ones(len(self.order), bool)
+        later[self.order[firsts(gather(self.records.patient, self.order))]] = False
+        return later
 
     @cached_property
     def analysed(self) -> Flags:
@@ -65,13 +67,19 @@ class Timeline:
         """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
         order, values = self.order, column.values
         if not column.missing.any():
-            return values.take(self.spans.source), order[:0]
-        gaps = np.flatnonzero(column.missing[order])
+            return gather(values, self.spans.source), order[:0]
+        gaps = np.flatnonzero(gather(column.missing & self._later, order))
         before = np.maximum.accumulate(gaps * firsts(gaps - np.arange(len(gaps)))) - 1  # each run of gaps
-        carried = np.flatnonzero((self.patients[before] == self.patients[gaps]) & (before >= 0))
-        rows, values = order[gaps[carried]], values.copy()
-        values[rows] = values[order[before[carried]]]
-        return values.take(self.spans.source), rows[self.analysed[rows]]
+        rows, earlier, values = order[gaps], order[before], values.copy()
+        values[rows] = gather(values, earlier)
+        return gather(values, self.spans.source), rows[self.analysed[rows] & ~column.missing[earlier]]
+
+
+def starts(patient: Ints, stop: Floats) -> Floats:
+    """Each span starts where the patient's previous one stops, and the first at 0."""
+    start = np.roll(stop, 1)
+    start[np.flatnonzero(firsts(patient))] = 0
+    return start
 
 
 def one_death(records: Records, spans: Spans) -> Spans:
@@ -179,5 +187,4 @@ def _settle_ties(records: Records, spans: Spans, step: float) -> tuple[Spans, Fl
         death=dies[group] & (turn == extra[group]),
         can_be_readmitted=spans.can_be_readmitted | instant,
     ).take(keep)
-    previous = np.where(firsts(settled.patient), 0.0, np.roll(settled.stop, 1))
-    return settled._replace(start=np.maximum(settled.start, previous)), keep
+    return settled._replace(start=np.maximum(settled.start, starts(settled.patient, settled.stop))), keep
