@@ -68,11 +68,11 @@ def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Fla
     first = firsts(stays.patient)
     last = np.flatnonzero(np.roll(first, -1))
     origin, end = taken((entry, end), stays.patient)
-    stops = np.full((len(first), 2), np.inf)
-    stops[:-1, 0], stops[:-1, 1] = stays.admitted[1:], stays.discharged[1:]
-    stops[last] = np.inf
-    for moments in stops.T:
-        moments[:] = np.minimum(moments, end) - origin
+    stops = np.empty((len(first), 2))
+    for own, dates in zip(stops.T, (stays.admitted, stays.discharged), strict=True):
+        upcoming = np.roll(dates, -1)
+        upcoming[last] = np.inf
+        np.subtract(np.minimum(upcoming, end, out=upcoming), origin, out=own)
     (seconds,) = snap(stops.ravel())
     planned = np.flatnonzero(~first & stays.planned)
     records.note(stays.row[planned], "Did not count {stays} as readmissions, being planned.")

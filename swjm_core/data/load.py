@@ -136,7 +136,7 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
     spans, first_event_only = _first_event_rule(records, spans, timeline.first_event_only or options.first_event_only)
     first = firsts(spans.patient)
     return Cohort(
-        records.ids[spans.patient[first]],
+        records.ids.take(spans.patient[np.flatnonzero(first)]),
         np.cumsum(first) - 1,
         *spans[2:],
         pd.DataFrame(values, index=pd.RangeIndex(len(first)), copy=False),
@@ -203,7 +203,7 @@ def _require_patients(records: Records, spans: Spans) -> None:
 
 def _first_event_rule(records: Records, spans: Spans, declared: bool | None) -> tuple[Spans, bool]:
     """Where only first readmissions were recorded, the time after one is at risk of death only."""
-    if declared is False or (declared is None and not firsts(spans.patient[spans.readmission]).all()):
+    if declared is False or (declared is None and not firsts(spans.patient[np.flatnonzero(spans.readmission)]).all()):
         return spans, False
     after = spans.readmissions_before() > 0
     repeats = after & spans.readmission

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.threads import thread_map
@@ -24,8 +25,11 @@ def lasts(groups: Any) -> Flags:
 
 
 def gather(values: Any, rows: Ints) -> Any:
-    """`values[rows]`. Where rows are scattered, NumPy is a third quicker if it need not be ready to refuse one."""
-    return values.take(rows, mode="wrap") if isinstance(values, np.ndarray) else values.take(rows)
+    """`values[rows]`, unchecked, and in memory from Arrow, which has plenty to hand once a file's text is typed."""
+    if not isinstance(values, np.ndarray):
+        return values.take(rows)
+    out = np.frombuffer(pa.allocate_buffer(len(rows) * values.itemsize), values.dtype)
+    return values.take(rows, out=out, mode="wrap")
 
 
 def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
@@ -86,9 +90,17 @@ def snap(*times: Floats) -> list[Floats]:
         return list(times)
     kept, snapped = found[apart], [part.copy() for part in times]
     for part in snapped:
-        noisy = pd.Index(part, copy=False).isin(found[~apart])
+        noisy = _among(part, found[~apart])
         part[noisy] = kept[np.searchsorted(kept, part[noisy]) - 1]
     return snapped
+
+
+def _among(values: Floats, few: Floats) -> Ints:
+    """Where `values` are among `few`. Their last bits rule out nearly all the others."""
+    likely = np.zeros(1 << 16, bool)
+    likely[few.view(np.int64) & 0xFFFF] = True
+    at = np.flatnonzero(gather(likely, values.view(np.int64) & 0xFFFF))
+    return at[pd.Index(values[at]).isin(few)]
 
 
 def time_order(patient: Ints, time: Floats, rank: Any = None) -> Ints:
@@ -102,9 +114,16 @@ def time_order(patient: Ints, time: Floats, rank: Any = None) -> Ints:
     order = np.arange(len(patient))
     in_order = firsts(patient)[1:] | (time[1:] > time[:-1]) | (time[1:] == time[:-1]) & _rising(keys[2])
     if not in_order.all():
-        rows = np.flatnonzero(np.isin(patient, patient[1:][~in_order]))
+        rows = rows_with(patient, ~in_order)
         order[rows] = rows[_sorting(*taken(keys, rows))]
     return order
+
+
+def rows_with(patient: Ints, marked: Flags) -> Ints:
+    """All rows of the patients who have a marked one."""
+    concerned = np.zeros(patient[-1] + 1, bool)
+    concerned[patient[np.flatnonzero(marked)]] = True
+    return np.flatnonzero(gather(concerned, patient))
 
 
 def _rising(key: Any) -> Flags:

@@ -103,7 +103,7 @@ class Records:
                 f"Column '{column.name}' holds dates, but this layout needs the time since follow-up began. "
                 "Use the Admissions layout for dated stays, or give the times as numbers."
             )
-        self._require(column, column.values, needed, "a number")
+        self._require(column, column.missing, needed, "a number")
         unusable = (column.values < -1e-9) | (column.values > LONGEST)
         self.problem(
             unusable & needed,
@@ -125,13 +125,16 @@ class Records:
             seconds, meaning = from_numbers(column.values)
             seconds = np.where(np.abs(seconds) < 2.5e11, seconds, np.nan)
             self.note(~column.missing, f"Column '{column.name}' holds numbers, which were read as {meaning}.", True)
-        self._require(column, seconds, needed, "a date")
+        self._require(column, np.isnan(seconds), needed, "a date")
         return seconds
 
-    def _require(self, column: Column, values: Floats, needed: Flags | bool, kind: str) -> None:
-        odd = np.isnan(values) & ~column.missing | (False if column.odd is None else column.odd)
+    def _require(self, column: Column, unread: Flags, needed: Flags | bool, kind: str) -> None:
+        odd = unread & ~column.missing
+        if column.odd is not None:
+            odd |= column.odd
         self.problem(odd, lambda at: f"'{column.name}' is '{column.cell(at)}', not {kind}", "Correct the cell.")
-        self.problem(column.missing & ~odd & needed, lambda _: f"'{column.name}' is empty", "Fill it in.")
+        if column.missing.any():
+            self.problem(column.missing & ~odd & needed, lambda _: f"'{column.name}' is empty", "Fill it in.")
         if column.remark:
             self.note_remark(column)
 
@@ -142,7 +145,7 @@ class Records:
         if not coded and column.kind == CATEGORY and any(fold(level) in YES_NO for level in column.values.categories):
             column = as_numbers(column) if column.codes is None else column
         if not any(f"'{column.name}' is " in lines for lines, _ in self._problems):
-            self._require(column, np.where(column.missing, np.nan, 0), needed, "a known code")
+            self._require(column, column.missing, needed, "a known code")
         if coded:
             return self._coded(column, list(outcome[1]), meaning)
         if not column.is_flag:
@@ -160,7 +163,8 @@ class Records:
             views.append(Column("", NUMBER, column.codes).labels)
         found = np.zeros(len(self.table), bool)
         for view in (view for view in views if view is not None):
-            found |= np.append(view.categories.str.lower().isin(wanted), False)[view.codes]
+            for code in np.flatnonzero(view.categories.str.lower().isin(wanted)).tolist():
+                found |= view.codes == code
         if column.is_flag and column.codes is None:
             found |= np.isin(column.values, [YES_NO[code] for code in wanted if code in YES_NO])
         if codes and not found.any():

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import Column
-from swjm_core.data.ordering import distinct_times, firsts, gather, lasts, taken
+from swjm_core.data.ordering import distinct_times, firsts, gather, lasts, rows_with, taken
 from swjm_core.data.records import Records
 from swjm_core.data.spelling import label
 
@@ -50,29 +51,24 @@ class Timeline:
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
 
     @cached_property
-    def _later(self) -> Flags:
-        """The table rows that are not their patient's first."""
-        later = np.ones(len(self.order), bool)
-        later[self.order[firsts(gather(self.records.patient, self.order))]] = False
-        return later
-
-    @cached_property
-    def analysed(self) -> Flags:
-        """The table rows whose covariates apply to some span."""
-        used = np.zeros(len(self.records.table), bool)
-        used[self.spans.source] = True
-        return used
+    def _places(self) -> tuple[Ints, Flags, Flags]:
+        """Where in `order` each span's row is; which places are a patient's first; and which apply to some span."""
+        place, used = np.empty_like(self.order), np.zeros(len(self.order), bool)
+        place[self.order] = np.arange(len(place))
+        place = gather(place, self.spans.source)
+        used[place] = True
+        return place, firsts(gather(self.records.patient, self.order)), used
 
     def carry_forward(self, column: Column) -> tuple[Any, Ints]:
         """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
-        order, values = self.order, column.values
         if not column.missing.any():
-            return gather(values, self.spans.source), order[:0]
-        gaps = np.flatnonzero(gather(column.missing & self._later, order))
+            return gather(column.values, self.spans.source), self.order[:0]
+        values, (place, first, used) = gather(column.values, self.order), self._places
+        empty = pd.isna(values)
+        gaps = np.flatnonzero(empty & ~first)
         before = np.maximum.accumulate(gaps * firsts(gaps - np.arange(len(gaps)))) - 1  # each run of gaps
-        rows, earlier, values = order[gaps], order[before], values.copy()
-        values[rows] = gather(values, earlier)
-        return gather(values, self.spans.source), rows[self.analysed[rows] & ~column.missing[earlier]]
+        values[gaps] = values[before]
+        return *taken((values,), place), self.order[gaps[used[gaps] & ~empty[before]]]
 
 
 def starts(patient: Ints, stop: Floats) -> Floats:
@@ -85,7 +81,8 @@ def starts(patient: Ints, stop: Floats) -> Floats:
 def one_death(records: Records, spans: Spans) -> Spans:
     """A death flag on every row of a patient is one death, at the last stop."""
     rows = np.bincount(spans.patient)
-    repeated = ((rows > 1) & (np.bincount(spans.patient, spans.death) == rows))[spans.patient]
+    deaths = np.bincount(spans.patient[np.flatnonzero(spans.death)], minlength=len(rows))
+    repeated = gather((rows > 1) & (deaths == rows), spans.patient)
     records.note(
         spans.source[repeated], "Death is flagged on every row of {patients}. Each counts once, at the last row's end."
     )
@@ -94,27 +91,28 @@ def one_death(records: Records, spans: Spans) -> Spans:
 
 def check_order(records: Records, spans: Spans) -> None:
     """Refuse rows that overlap, or that go on after death."""
-    rows, later = records.table.rows[spans.source], ~firsts(spans.patient)
-    place = np.zeros(len(records.table), np.int64)
-    place[spans.source] = np.arange(len(rows))
+
+    def place(at: int) -> int:
+        return int(np.argmax(spans.source == at))
 
     def overlap(at: int) -> str:
-        own = place[at]
+        own = place(at)
+        row = records.table.rows[spans.source[own - 1]]
         return (
             f"it starts at {label(spans.start[own])}, "
-            f"before row {rows[own - 1]} of the same patient ends at {label(spans.stop[own - 1])}"
+            f"before row {row} of the same patient ends at {label(spans.stop[own - 1])}"
         )
 
     records.problem(
-        spans.source[later & (spans.start < np.roll(spans.stop, 1))],
+        spans.source[~firsts(spans.patient) & (spans.start < np.roll(spans.stop, 1))],
         overlap,
         "Remove repeated rows, and count every time from the same starting point.",
     )
     died = np.full(len(records.ids), np.inf)
-    np.minimum.at(died, spans.patient[spans.death], spans.stop[spans.death])
+    np.minimum.at(died, *taken((spans.patient, spans.stop), spans.death))
     records.problem(
         spans.source[spans.stop > died[spans.patient]],
-        lambda at: f"it runs to {label(spans.stop[place[at]])}, after death at {label(died[records.patient[at]])}",
+        lambda at: f"it runs to {label(spans.stop[place(at)])}, after death at {label(died[records.patient[at]])}",
         "Remove the row, or check which column or code means death.",
     )
     records.check()
@@ -123,9 +121,7 @@ def check_order(records: Records, spans: Spans) -> None:
 def settle(records: Records, spans: Spans) -> Spans:
     """Give every row a length, and note late entry and gaps."""
     if (instant := spans.stop == spans.start).any():
-        concerned = np.zeros(len(records.ids), bool)
-        concerned[spans.patient[instant]] = True
-        rows = np.flatnonzero(concerned[spans.patient])
+        rows = rows_with(spans.patient, instant)
         before = spans.take(rows)
         settled, kept = _settle_ties(records, before, _finest_step(spans))
         records.exclude(before.source[~np.isin(before.patient, settled.patient)], NO_FOLLOW_UP)
