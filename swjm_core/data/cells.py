@@ -22,11 +22,11 @@ from swjm_core.data.spelling import (
     MISSING_NUMBER,
     YES_NO,
     fold,
-    in_one_piece,
     label,
     matches,
     parse_numbers,
     rewrite,
+    translated,
     words,
 )
 
@@ -39,7 +39,7 @@ DATE_LIKE = re.compile(
     rf"\d+[-/.]\d+[-/.]\d|\d+.{{0,3}}{LETTER}{{3,}}.{{0,3}}\d\d|{LETTER}{{3,}}\.? \d+{LETTER}*,? \d\d"
 )
 NUMBER_LIKE = re.compile(r"[\W_]*\d")
-COMMA_TO_POINT = bytes.maketrans(b",", b".")
+TIMED = re.compile(r"[^:]*\d{4}[^:]*:")  # a year in full, then a time of day
 ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
 
 
@@ -84,7 +84,7 @@ def as_numbers(column: Column, mark: str | None = ".") -> Column:
 
 
 def _from_text(name: str, cells: Any, reading: Reading) -> Column:
-    if column := _cast_whole(name, cells, reading):
+    if column := _cast_whole(name, cells, reading) or _moments(name, cells, reading):
         return column
     text = _distinct(cells, reading)
     levels = pd.Series(text.categories)
@@ -127,16 +127,24 @@ def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
     return None
 
 
+def _moments(name: str, cells: Any, reading: Reading) -> Column | None:
+    """A long column of dates with times of day, if none is in doubt. Too few repeat to read only the distinct ones."""
+    if len(cells) <= MANY or reading.missing_marks:
+        return None
+    glance = cells[:200].drop_null()
+    if not len(glance) or not all(TIMED.match(cell[:60]) for cell in glance.to_pylist()):
+        return None
+    if np.isnan(parse_dates(glance, reading.day_first).seconds).any():
+        return None
+    read = parse_dates(cells.fill_null(""), reading.day_first)
+    if read.doubtful.any() or np.count_nonzero(np.isnan(read.seconds)) > cells.null_count:
+        return None
+    return Column(name, DATE, read.seconds, day_first=read.day_first)
+
+
 def _plain_numbers(cells: Any, mark: str | None) -> Floats:
-    if mark != ".":
-        # Arrow's own search and replace go cell by cell, and would cost three times the cast.
-        cells = in_one_piece(cells)
-        *layout, characters = cells.buffers()
-        if b"." in (written := characters.to_pybytes()):
-            raise pa.ArrowInvalid("A point may mark thousands.")
-        if mark == ",":
-            pointed = pa.py_buffer(written.translate(COMMA_TO_POINT))
-            cells = pa.Array.from_buffers(cells.type, len(cells), [*layout, pointed])
+    if mark != ".":  # a point may then mark thousands, and must fail the cast
+        cells = translated(cells, b".,", b"?." if mark == "," else b"?,")
     return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
 
 
@@ -225,7 +233,7 @@ def _numbers(name: str, text: pd.Categorical, mark: str | None) -> Column:
 
 
 def read_dates(name: str, text: pd.Categorical, day_first: bool | None) -> Column:
-    read = parse_dates(pd.Series(text.categories), day_first)
+    read = parse_dates(pa.array(text.categories), day_first)
     column = replace(_spread(name, DATE, text, read.seconds, np.isnan(read.seconds)), day_first=read.day_first)
     if read.doubtful.any():
         message = (

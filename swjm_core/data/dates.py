@@ -4,12 +4,11 @@ from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swjm_core.arrays import Flags, Floats
-from swjm_core.data.spelling import in_one_piece
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.data.spelling import in_one_piece, translated
 
 DAY = 86_400.0
 CLOCK = (
@@ -31,30 +30,35 @@ MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name
 
 
 class Dates(NamedTuple):
-    """What each distinct cell says."""
+    """What each cell says."""
 
     seconds: Floats  # since 1970, NaN where it is not a date
     day_first: bool | None  # what the cells themselves prove
     doubtful: Flags  # written like 03/04/2021, with nothing to say which is the day
 
 
-def parse_dates(cells: pd.Series, day_first: bool | None) -> Dates:
-    """Read distinct, trimmed `cells`. Unless `day_first` says, a number above 12 shows which place the day has."""
-    days, clocks = _cut_at_clock(pc.utf8_lower(pa.array(cells, pa.large_string())))
-    read, day, clock = _parse_days(days.dictionary, day_first), days.indices.to_numpy(), clocks.indices.to_numpy()
-    seconds = read.seconds[day] + _time_of_day(clocks.dictionary)[clock]
-    return Dates(seconds, read.day_first, read.doubtful[day])
+def parse_dates(cells: Any, day_first: bool | None) -> Dates:
+    """Read trimmed Arrow text. Unless `day_first` says, a number above 12 shows which place the day has."""
+    (days, day), (clocks, clock) = map(_coded, _cut_at_clock(in_one_piece(cells.cast(pa.large_string()))))
+    read = _parse_days(days, day_first)
+    return Dates(read.seconds.take(day) + _time_of_day(clocks).take(clock), read.day_first, read.doubtful.take(day))
+
+
+def _coded(text: Any) -> tuple[Any, Ints]:
+    """The distinct cells, in lower case, and which of them each cell is."""
+    coded = text.dictionary_encode()
+    return pc.utf8_lower(coded.dictionary), coded.indices.to_numpy()
 
 
 def _cut_at_clock(text: Any) -> tuple[Any, Any]:
-    """Each cell's day and its time of day, dictionary-encoded: a million moments have only thousands of either."""
-    text = in_one_piece(text)
-    found = pc.find_substring_regex(text, r"\d(?:t|:|,? )\d\d?:\d\d").to_numpy()  # in bytes
+    """Each cell's day and its time of day: a million moments have only thousands of either, and a few shapes."""
+    shapes = translated(text, b"123456789T", b"000000000t").dictionary_encode()
+    found = pc.find_substring_regex(shapes.dictionary, "0(?:t|:|,? )00?:00").take(shapes.indices).to_numpy()  # in bytes
     _, offsets, characters = text.buffers()
     cuts = np.repeat(np.frombuffer(offsets, np.int64, len(text) + 1), 2)[1:]
     cuts[1::2] = np.where(found < 0, cuts[1::2], cuts[:-1:2] + found + 1)
     pieces = pa.LargeStringArray.from_buffers(2 * len(text), pa.py_buffer(cuts), characters)
-    return pieces[::2].dictionary_encode(), pieces[1::2].dictionary_encode()
+    return pieces[::2], pieces[1::2]
 
 
 def _parse_days(cells: Any, day_first: bool | None) -> Dates:

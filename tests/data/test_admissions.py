@@ -1,5 +1,7 @@
 """Dated stays."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,46 @@ def test_overlapping_nested_and_same_day_stays_are_one(rows_of, note):
     assert rows_of(cohort, "A") == [(0, 30, 0, 0, 1)]
     assert cohort.baseline.loc["A"].tolist() == [3, 13]
     assert note(cohort, "Merged").rows.tolist() == [2, 3, 4]
+
+
+def plain_follow_up(stays, death, end):
+    """One patient's rows and each row's stay, walking through (admitted, discharged, planned, number) in days."""
+    merged = []
+    for admitted, discharged, planned, number in sorted(stays, key=lambda stay: (stay[0], stay[2])):
+        if admitted > death:
+            break
+        if not merged or admitted > merged[-1][1]:
+            merged.append([admitted, discharged, planned, number])
+        elif discharged >= merged[-1][1]:
+            merged[-1][1::2] = discharged, number
+    if not merged or min(death, end) <= merged[0][1]:
+        return []
+    entry, last, rows = merged[0][1], min(death, end), []
+    for (_, home, _, number), (back, out, planned, _) in pairwise([*merged, [np.inf, np.inf, True, 0]]):
+        for start, stop, at_home in [(home, min(back, last), True), (back, min(out, last), False)]:
+            if start < stop:
+                readmitted = at_home and back <= last and not planned
+                rows.append((start - entry, stop - entry, readmitted, stop == death, at_home, number))
+    return rows
+
+
+@pytest.mark.parametrize("order", [["number"], ["in"], ["id", "out"]])
+def test_random_stays_match_a_walk_through_each_patient(order):
+    rng = np.random.default_rng(0)
+    who, admitted = rng.integers(0, 300, 1500), rng.integers(0, 70, 1500)
+    death = np.where(rng.random(300) < 0.4, rng.integers(0, 80, 300), np.inf)
+    days = {"in": admitted, "out": admitted + rng.geometric(0.2, 1500) - 1, "planned": rng.random(1500) < 0.3}
+    stays = pd.DataFrame({"id": who, **days, "number": np.arange(1500), "death": death[who]}).sort_values(order)
+    dates = {name: pd.to_datetime(stays[name].replace(np.inf, np.nan), unit="D") for name in ("in", "out", "death")}
+    layout = sw.Admissions("id", "in", "out", death_date="death", planned="planned", study_end="1970-03-02")
+    found = sw.load_cohort(stays.assign(**dates), layout, ["number"]).to_frame().set_index("id")
+    found["at home"] = 1 - found.pop("death_only")
+    expected = [
+        (patient, *row)
+        for patient, own in stays.groupby("id", sort=False)
+        for row in plain_follow_up(own[["in", "out", "planned", "number"]].to_numpy().tolist(), death[patient], 60)
+    ]
+    assert list(found[["t.start", "t.stop", "event", "status", "at home", "number"]].itertuples(name=None)) == expected
 
 
 def test_an_admission_after_death_is_listed_and_not_counted(rows_of, note):

@@ -6,6 +6,7 @@ import pytest
 
 import swjm_core as sw
 from swjm_core.data.cells import MANY
+from swjm_core.data.covariates import GLANCE
 from swjm_core.data.grid import THREADED_ROWS
 from swjm_core.threads import use_threads
 
@@ -46,3 +47,29 @@ def test_many_moments_keep_their_own_day_and_time(spelling):
     assert (
         sw.read_table(written.to_csv(sep="\t", index_label="id").encode()).to_frame()["at"].to_numpy() == moments
     ).all()
+
+
+def with_moments(first, last):
+    """A long column that ends in `last`."""
+    rows = [f"{row},{first}" for row in range(MANY)]
+    return "\n".join(["id,at", *rows, f"{MANY},{last}"]).encode()
+
+
+@pytest.mark.parametrize("last", ["", "NA", "unknown", "not a date", "31/02/2021 10:00", "14/03/2021 25:00"])
+def test_the_last_of_many_moments_is_missing_or_pointed_out(last):
+    column = sw.read_table(with_moments("14/03/2021 10:30", last))["at"]
+    assert np.flatnonzero(column.missing).tolist() == [MANY]
+    assert (column.odd is not None) == (last not in ("", "NA", "unknown"))
+
+
+def test_the_last_of_many_moments_can_settle_which_is_the_day():
+    with pytest.raises(sw.InputError, match="day-first or month-first"):
+        sw.read_table(with_moments("04/03/2021 10:30", "05/03/2021 10:30")).to_frame()
+    for last, first in [("13/03/2021 10:30", "2021-03-04 10:30"), ("03/13/2021 10:30", "2021-04-03 10:30")]:
+        assert sw.read_table(with_moments("04/03/2021 10:30", last)).to_frame()["at"].iloc[0] == pd.Timestamp(first)
+
+
+def test_rare_levels_on_the_last_rows_alone_are_pooled(long):
+    assert len(long) > GLANCE
+    contents = long.to_csv(index=False) + "Q,0,1,0,0,1,1,1,East\nR,0,1,0,0,1,1,1,West\n"
+    assert sw.load_cohort(contents.encode()).pooled == {"ward": ("East", "West")}

@@ -14,13 +14,15 @@ TIMES = {
 
 
 @pytest.mark.parametrize("times", TIMES)
-@pytest.mark.parametrize("grouped", [False, True])
-def test_rows_are_ordered_as_a_stable_sort_would(times, grouped):
+@pytest.mark.parametrize("already", [None, 0, 1], ids=["shuffled", "by patient", "by time"])
+def test_rows_are_ordered_as_a_stable_sort_would(times, already):
     for seed in range(30):
         rng = np.random.default_rng(seed)
         size = rng.integers(1, 200)
         patient = rng.choice(rng.integers(0, 200_000, size // 2 + 1), size)
-        keys = np.sort(patient) if grouped else patient, TIMES[times](rng, size), rng.integers(0, seed % 8 + 1, size)
+        keys = [patient, TIMES[times](rng, size), rng.integers(0, seed % 8 + 1, size)]
+        if already is not None:
+            keys[already].sort()
         assert time_order(*keys).tolist() == sorted(range(size), key=lambda row: [key[row] for key in keys])
 
 
@@ -42,6 +44,12 @@ def test_no_time_is_overlooked(times):
 def test_only_times_that_differ_by_rounding_noise_move():
     start, stop = snap(np.array([1e-17, 0.1 + 0.2, 0.7]), np.array([0.3, 0.3001, 0.1 * 7]))
     assert (start.tolist(), stop.tolist()) == ([0, 0.3, 0.7], [0.3, 0.3001, 0.7])
+
+
+def test_noise_is_found_among_many_times():
+    clean = np.random.default_rng(0).random(20_000)
+    noisy = np.where(np.arange(len(clean)) % 3, clean, np.nextafter(clean, 2))
+    assert all((part == clean).all() for part in snap(noisy, clean))
 
 
 @pytest.mark.parametrize("ids", [[7, 7, 3, 7, 9, 9], [7, np.nan, np.nan, 3, 7], [1.5, 1, 1.5], [2.0**60, 1]])
