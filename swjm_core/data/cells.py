@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,14 @@ from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import parse_dates
 from swjm_core.data.notes import Question, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.ordering import EXACT
+from swjm_core.data.ordering import EXACT, by_code
 from swjm_core.data.spelling import (
     EITHER,
     MISSING,
     MISSING_NUMBER,
     YES_NO,
     fold,
+    in_one_piece,
     label,
     matches,
     parse_numbers,
@@ -87,7 +89,7 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     if column := _cast_whole(name, cells, reading) or _moments(name, cells, reading):
         return column
     text = _distinct(cells, reading)
-    levels = pd.Series(text.categories)
+    levels = text.categories
     if len(levels) <= FEW * 2 and (flag := _flag(name, text)):
         return flag
     glance = [cell[:60] for cell in levels[:: len(levels) // 200 + 1].tolist()]
@@ -99,7 +101,7 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     if any(map(NUMBER_LIKE.match, glance)) or all(cell.lower() in MISSING_NUMBER for cell in glance):
         numbers = _numbers(name, text, reading.decimal)
         if _mostly_numbers(numbers, text):
-            grouped = np.append(matches(levels, EITHER), False)[text.codes] & (np.abs(numbers.values) >= 1000)
+            grouped = by_code(matches(levels, EITHER), text.codes, False) & (np.abs(numbers.values) >= 1000)
             if grouped.any():
                 at = int(grouped.argmax())
                 return replace(numbers, remark=f"has thousands marks: {text[at]} was read as {numbers.values[at]:g}")
@@ -173,16 +175,19 @@ def _distinct(cells: Any, reading: Reading) -> pd.Categorical:
     """The cells without stray spaces or missing-value marks, as codes into their distinct values."""
     coded = cells.dictionary_encode()
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-    levels = pd.Series(coded.dictionary, dtype="str")
-    untidy = ~pc.ascii_is_alnum(coded.dictionary).to_numpy(zero_copy_only=False)
-    untidy[untidy] = ~matches(levels[untidy], r"[\w<>]([!-~]| [!-~])*")
+    levels, codes = coded.dictionary, coded.indices.fill_null(-1).to_numpy()
+    untidy = ~pc.ascii_is_alnum(levels).to_numpy(zero_copy_only=False)
     if untidy.any():
-        levels[untidy] = tidy_text(levels[untidy])
-    absent = levels.str.lower().isin([*MISSING, *map(fold, reading.missing_marks)])
-    codes, distinct = coded.indices.fill_null(-1).to_numpy(), pd.Index(levels)
-    if untidy.any() or absent.any():
-        merged, distinct = pd.factorize(levels.mask(absent))
-        codes = np.append(merged, -1)[codes]
+        untidy[untidy] = ~matches(levels.filter(untidy), r"[\w<>]([!-~]| [!-~])*")
+    if untidy.any():
+        tidied = tidy_text(pd.Series(levels.filter(untidy), dtype="str"))
+        levels = pc.replace_with_mask(levels, untidy, in_one_piece(pa.array(tidied, levels.type)))
+    marks = pa.array([*MISSING, *map(fold, reading.missing_marks)], levels.type)
+    absent = pc.is_in(pc.utf8_lower(levels), marks)
+    if untidy.any() or absent.true_count:
+        merged = pc.if_else(absent, None, levels).dictionary_encode()
+        levels, codes = merged.dictionary, by_code(merged.indices.fill_null(-1).to_numpy(), codes, -1)
+    distinct = pd.Index(levels, dtype="str")
     known = _KnownDistinct if len(distinct) > MANY else pd.CategoricalDtype
     return pd.Categorical.from_codes(codes, dtype=known(distinct), validate=False)
 
@@ -202,19 +207,19 @@ def tidy_text(text: pd.Series) -> pd.Series:
 
 
 def _flag(name: str, text: pd.Categorical) -> Column | None:
-    levels = [fold(level) for level in text.categories]
+    levels = [fold(level) for level in text.categories.tolist()]
     lone_letter = len(set(levels)) == 1 and levels[0].isalpha() and len(levels[0]) == 1  # F may be female
     if not levels or lone_letter or not set(levels) <= set(YES_NO):
         return None
-    return Column(name, NUMBER, np.array([*map(YES_NO.get, levels), np.nan])[text.codes], text)
+    return Column(name, NUMBER, by_code([*map(YES_NO.get, levels)], text.codes, np.nan), text)
 
 
 def _spread(name: str, kind: str, text: pd.Categorical, values: Floats, odd: Flags) -> Column:
     """A column from what each distinct cell says."""
     odd = odd.copy()
     odd[odd] = ~text.categories[odd].str.lower().isin(MISSING_NUMBER)
-    flagged = np.append(odd, False)[text.codes] if odd.any() else None
-    return Column(name, kind, np.append(values, np.nan)[text.codes], text, flagged)
+    flagged = by_code(odd, text.codes, False) if odd.any() else None
+    return Column(name, kind, by_code(values, text.codes, np.nan), text, flagged)
 
 
 def _numbers(name: str, text: pd.Categorical, mark: str | None) -> Column:
@@ -256,24 +261,28 @@ def _mostly_numbers(column: Column, text: pd.Categorical) -> bool:
         return not (column.remark and len(text.categories) <= FEW)
     if len(pd.unique(column.values[~column.odd])) > FEW:
         return _share(column) >= 0.5
-    return column.odd.mean() <= 0.25 * (text.codes >= 0).mean() and not matches(pd.Series(text.categories), BAND).any()
+    return column.odd.mean() <= 0.25 * (text.codes >= 0).mean() and not matches(text.categories, BAND).any()
 
 
 def _merge_spellings(text: pd.Categorical, keep_order: bool = False) -> pd.Categorical:
     """Levels that differ only in `SLIPS` take their most frequent spelling. Levels sort as people sort them."""
     levels = text.categories
-    if len(levels) > MANY and (levels.equals(levels.str.upper()) or levels.equals(levels.str.lower())):
+    many = len(levels) > MANY
+    if many and (levels.equals(levels.str.upper()) or levels.equals(levels.str.lower())):
         return text
-    plain = levels if len(levels) > MANY else levels.str.normalize("NFKC").str.removesuffix(".")
-    group, folded = pd.factorize(plain.str.lower())
-    if len(folded) < len(levels):
+    plain = levels if many else [normalize("NFKC", level).removesuffix(".") for level in levels.tolist()]
+    folded = pc.utf8_lower(in_one_piece(pa.array(plain, pa.large_string()))).dictionary_encode()
+    group, kept = folded.indices.to_numpy(), np.arange(len(levels))
+    if len(folded.dictionary) < len(levels):
         counts = np.bincount(text.codes + np.int64(1), minlength=len(levels) + 1)[1:]
         spellings = pd.DataFrame({"group": group, "rarity": -counts, "level": levels})
-        levels = pd.Index(spellings.sort_values(list(spellings)).drop_duplicates("group")["level"].array)
-    if not keep_order and len(levels) <= MANY:
-        order = pd.Index([re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded]).argsort()
-        levels, group = levels[order], np.argsort(order)[group]
-    return pd.Categorical.from_codes(np.append(group, -1)[text.codes], levels, validate=False)
+        kept = spellings.sort_values(list(spellings)).drop_duplicates("group").index.to_numpy()
+    if not keep_order and not many:
+        keys = [re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded.dictionary.to_pylist()]
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        kept, group = kept[order], np.argsort(order)[group]
+    codes = by_code(group.astype(text.codes.dtype), text.codes, -1)
+    return pd.Categorical.from_codes(codes, levels.take(kept), validate=False)
 
 
 def _from_levels(name: str, given: pd.Categorical, reading: Reading) -> Column:

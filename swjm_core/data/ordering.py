@@ -32,6 +32,12 @@ def gather(values: Any, rows: Ints) -> Any:
     return values.take(rows, out=out, mode="wrap")
 
 
+def by_code(values: Any, codes: Any, absent: Any) -> Any:
+    """The value for each of a category's codes, and `absent` for -1."""
+    values = np.asarray(values)
+    return gather(np.append(values, values.dtype.type(absent)), codes)
+
+
 def taken(parts: tuple[Any, ...], at: Any) -> Iterable[Any]:
     """Each array at the same positions, slice or mask. Often that is every row in its place, which needs no copy."""
     if isinstance(at, slice):

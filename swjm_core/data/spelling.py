@@ -68,7 +68,7 @@ def translated(cells: Any, old: bytes, new: bytes) -> Any:
     return pa.Array.from_buffers(cells.type, len(cells), [*layout, pa.py_buffer(swapped)])
 
 
-def matches(cells: pd.Series, pattern: str) -> Flags:
+def matches(cells: Any, pattern: str) -> Flags:
     """Which cells match in full. Patterns are Arrow's, in which a digit is an ASCII one."""
     found = pc.match_substring_regex(pa.array(cells), f"^(?s:{pattern})$")
     return found.fill_null(False).to_numpy(zero_copy_only=False)
