@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
@@ -59,22 +59,33 @@ def full_record(intervals: pd.DataFrame) -> pd.DataFrame:
     return intervals.drop(columns=replaced).assign(**parts).sort_values("admitted")
 
 
+def coded(intervals: pd.DataFrame) -> pd.DataFrame:
+    """The measurements replaced in turn by 0/1 flags, Y/N flags, grades in words, and whole numbers."""
+    rng = np.random.default_rng(0)
+    kinds = cycle([[0, 1], ["N", "Y"], ["none", "mild", "moderate", "severe"], range(200)])
+    return intervals.assign(**{name: rng.choice(next(kinds), len(intervals)) for name in intervals.filter(like="lab")})
+
+
 def files(rows: int, columns: int) -> Iterator[tuple[str, pd.DataFrame, Any]]:
     frame, dated = extract(rows, columns - 7), partial(sw.Admissions, "id", "admitted", "discharged")
     yield "Simulated, all digits", sw.generate_data(n=rows // 2, p=columns - 5, seed=0).data.iloc[:rows], None
     yield "Intervals", frame, None
     yield "Intervals, shuffled", frame.sample(frac=1, random_state=0), None
-    coded = frame.assign(status=np.where(frame["status"], 2, frame["event"])).drop(columns=["t.start", "event"])
-    yield "Events", coded, sw.Events("id", "t.stop", ("status", (1,)), ("status", (2,)))
+    yield "Intervals, flags and categories", coded(frame), None
+    events = frame.assign(status=np.where(frame["status"], 2, frame["event"])).drop(columns=["t.start", "event"])
+    yield "Events", events, sw.Events("id", "t.stop", ("status", (1,)), ("status", (2,)))
     yield "Admissions", stays(frame), dated(window=3650)
     more = {"death_date": "death_date", "birth_date": "birth_date", "planned": ("type", ("Elective",))}
-    yield "Admissions, full record", full_record(frame), dated(study_end="2024-12-31", **more)
+    record, layout = full_record(frame), dated(study_end="2024-12-31", **more)
+    yield "Admissions, full record", record, layout
+    times = {name: record[name].dt.strftime("%d/%m/%Y %H:%M") for name in ("admitted", "discharged")}
+    yield "Full record, day-first times", record.assign(**times), layout
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--columns", type=int, nargs="+", default=[20, 100])
+    parser.add_argument("--columns", type=int, nargs="+", default=[10, 20, 100])
     args = parser.parse_args()
     print("| File | Rows | Columns | read_csv (s) | load_cohort (s) | Ratio |\n|---|--:|--:|--:|--:|--:|")
     for columns, rows in product(args.columns, args.rows):

@@ -26,7 +26,7 @@ from swjm_core.threads import thread_map
 NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 BLOCK = 1 << 20
 MOST_RAGGED = 1000
-WIDE = 30  # columns
+BULKY = 100  # characters of measurements in a row
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
@@ -102,22 +102,23 @@ def _align(names: list[str], below: list[list[str]]) -> list[str]:
 
 
 def _measurements(names: list[str], glance: list[list[str]], mark: str | None) -> set[int]:
-    """The columns of a wide table that begin with plain fractions. They need never take up memory as text.
+    """The columns that begin with plain fractions, if they are bulky. They need never take up memory as text.
 
-    In a narrow table it is quicker to convert them later, beside the work on the layout.
+    A few short ones are quicker to convert later, beside the work on the layout.
     """
-    if mark is None or len(names) < WIDE:
+    if mark is None:
         return set()
     plain = re.compile(rf"-?\d+([{mark}]\d+)?([eE][-+]?\d+)?", re.ASCII)
     fraction = re.compile(rf"-?\d{{1,9}}[{mark}]0{{0,5}}[1-9]\d*")
     columns = zip(*(row for row in glance if len(row) == len(names)), strict=True)
-    return {
-        position
+    lengths = {
+        position: sum(map(len, cells)) / len(cells)
         for position, cells in enumerate(columns)
         if any(map(fraction.fullmatch, cells))
         and all(map(plain.fullmatch, set(cells).difference(NULLS)))
         and not ID_NAME.search(words(names[position]))
     }
+    return set(lengths) if sum(lengths.values()) >= BULKY else set()
 
 
 def _parse(

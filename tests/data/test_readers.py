@@ -71,7 +71,7 @@ SAVED = {
 def width(request, monkeypatch):
     """Wide tables have their measurements read by another route, which must give the same."""
     if request.param == "wide":
-        monkeypatch.setattr(delimited, "WIDE", 0)
+        monkeypatch.setattr(delimited, "BULKY", 0)
 
 
 @pytest.mark.parametrize("late", ["<5", "inf", "1e999", "high", " 2.5 ", "1,234.5", "1e300", "-0.0", "0x1p3"])
