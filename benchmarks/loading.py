@@ -68,7 +68,9 @@ def coded(intervals: pd.DataFrame) -> pd.DataFrame:
 
 def files(rows: int, columns: int) -> Iterator[tuple[str, pd.DataFrame, Any]]:
     frame, dated = extract(rows, columns - 7), partial(sw.Admissions, "id", "admitted", "discharged")
-    yield "Simulated, all digits", sw.generate_data(n=rows // 2, p=columns - 5, seed=0).data.iloc[:rows], None
+    simulated = sw.generate_data(n=rows // 2, p=max(columns - 5, 10), seed=0).data
+    yield "Simulated, all digits", simulated.iloc[:rows, :columns], None
+    del simulated
     yield "Intervals", frame, None
     yield "Intervals, shuffled", frame.sample(frac=1, random_state=0), None
     yield "Intervals, flags and categories", coded(frame), None

@@ -15,6 +15,7 @@ from swjm_core.data import covariates as rules
 from swjm_core.data.cells import as_numbers
 from swjm_core.data.column import Column
 from swjm_core.data.encoding import Encoding, learn_encoding
+from swjm_core.data.gathering import by_code
 from swjm_core.data.limits import require_within
 from swjm_core.data.notes import listed
 from swjm_core.data.options import Options, names
@@ -152,7 +153,7 @@ def _require_finite(table: Table, column: Column) -> None:
     """A level called Inf among words is a level. Among numbers it is an infinity."""
     if column.text is None:
         return
-    infinite = np.append(column.text.categories.str.fullmatch(INFINITY), False)[column.text.codes]
+    infinite = by_code(column.text.categories.str.fullmatch(INFINITY), column.text.codes, False)
     if infinite.any() and not as_numbers(column).missing.all():
         raise InputError(
             f"Row {table.rows[infinite.argmax()]}: '{column.name}' is infinite. Correct the cell, or leave it empty."

@@ -8,9 +8,10 @@ from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import CATEGORY, NUMBER, Column
 from swjm_core.data.dates import DAY
 from swjm_core.data.follow_up import end_of_follow_up
+from swjm_core.data.gathering import taken
 from swjm_core.data.layouts import Admissions
 from swjm_core.data.notes import listed
-from swjm_core.data.ordering import firsts, lasts, snap, taken
+from swjm_core.data.ordering import firsts, lasts, snap
 from swjm_core.data.records import Records
 from swjm_core.data.spans import Spans, Timeline, settle, starts
 from swjm_core.data.stays import YEAR, Stays, known, latest_of, read_stays
@@ -66,23 +67,28 @@ def _point_out_planned(records: Records, readmissions: Ints) -> None:
 def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Flags) -> Spans:
     """After each stay, the time at home and then the next stay. Both carry this stay's covariates."""
     first = firsts(stays.patient)
-    last = np.flatnonzero(np.roll(first, -1))
-    origin, end = taken((entry, end), stays.patient)
-    stops = np.empty((len(first), 2))
-    for own, dates in zip(stops.T, (stays.admitted, stays.discharged), strict=True):
-        upcoming = np.roll(dates, -1)
-        upcoming[last] = np.inf
-        np.subtract(np.minimum(upcoming, end, out=upcoming), origin, out=own)
-    (seconds,) = snap(stops.ravel())
     planned = np.flatnonzero(~first & stays.planned)
     records.note(stays.row[planned], "Did not count {stays} as readmissions, being planned.")
+    readmitted = np.roll(~first & ~stays.planned, -1)
+    (seconds,) = snap(_next_stays(stays, entry, end).ravel())  # two stops for each stay
     has_length = firsts(seconds)
     has_length[::2] |= first
     kept = np.flatnonzero(has_length)
-    patient, source, counts = taken((stays.patient, stays.row, np.roll(~first & ~stays.planned, -1)), kept >> 1)
-    stop, at_home = seconds[kept] / DAY, kept & 1 == 0
-    start = starts(patient, stop)
-    return Spans(patient, source, start, stop, at_home & counts, lasts(patient) & dies[patient], at_home)
+    patient, source, readmitted = taken((stays.patient, stays.row, readmitted), kept >> 1)
+    stop, at_home, death = seconds[kept] / DAY, kept & 1 == 0, lasts(patient) & dies[patient]
+    return Spans(patient, source, starts(patient, stop), stop, readmitted & at_home, death, at_home)
+
+
+def _next_stays(stays: Stays, entry: Floats, end: Floats) -> Floats:
+    """(stays, 2) seconds from entry until the patient's next admission and next discharge, or else until the end."""
+    last = np.flatnonzero(lasts(stays.patient))
+    entry, end = taken((entry, end), stays.patient)
+    seconds = np.empty((len(entry), 2))
+    for part, dates in zip(seconds.T, (stays.admitted, stays.discharged), strict=True):
+        upcoming = np.roll(dates, -1)
+        upcoming[last] = np.inf
+        np.subtract(np.minimum(upcoming, end, out=upcoming), entry, out=part)
+    return seconds
 
 
 def _ages(records: Records, column: str, entry: Floats) -> Floats:

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,27 +13,24 @@ import pyarrow.compute as pc
 from swjm_core.arrays import Flags, Floats
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import parse_dates
+from swjm_core.data.gathering import by_code
+from swjm_core.data.levels import MANY, distinct_cells, merge_spellings
 from swjm_core.data.notes import Question, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.ordering import EXACT, by_code
+from swjm_core.data.ordering import EXACT
 from swjm_core.data.spelling import (
     EITHER,
-    MISSING,
     MISSING_NUMBER,
     YES_NO,
     fold,
-    in_one_piece,
     label,
     matches,
     parse_numbers,
-    rewrite,
     translated,
     words,
 )
 
 FEW = 10  # so few distinct numbers may be the levels of a category
-MANY = 5000  # so many levels are ids or free text, and are not worth sorting
-SLIPS = "letter case, width or a final full stop"
 BAND = r"\d+ ?(\+|(-|–|to) ?\d+|[A-Da-d])"  # 1-2, 3+, 2a
 LETTER = r"[^\W\d_]"
 DATE_LIKE = re.compile(
@@ -88,7 +84,7 @@ def as_numbers(column: Column, mark: str | None = ".") -> Column:
 def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     if column := _cast_whole(name, cells, reading) or _moments(name, cells, reading):
         return column
-    text = _distinct(cells, reading)
+    text = distinct_cells(cells, reading)
     levels = text.categories
     if len(levels) <= FEW * 2 and (flag := _flag(name, text)):
         return flag
@@ -108,7 +104,7 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
             return numbers
         if numbers.odd is not None and _share(numbers) >= 0.5 and not (numbers.odd | numbers.missing).all():
             remark = f"mixes numbers and text, so it is a category with several levels: {listed(sorted(levels))}"
-    return Column(name, CATEGORY, _merge_spellings(text), text, remark=remark)
+    return Column(name, CATEGORY, merge_spellings(text), text, remark=remark)
 
 
 def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
@@ -121,7 +117,7 @@ def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
             values = _plain_numbers(text := tidy(cells), reading.decimal)
             if np.isinf(values).any():
                 return None
-            written = _distinct(text, reading) if _spelling_matters(name, text, values) else None
+            written = distinct_cells(text, reading) if _spelling_matters(name, text, values) else None
             return Column(name, NUMBER, _unmarked(values, reading), written)
     with suppress(pa.ArrowInvalid):
         pc.cast(cells[:200], pa.timestamp("us"))
@@ -169,41 +165,6 @@ def _unmarked(values: Floats, reading: Reading) -> Floats:
 def _seconds(stamps: Any) -> Floats:
     ticks = pc.cast(stamps, pa.timestamp("us"), safe=False).cast(pa.int64())
     return ticks.to_numpy(zero_copy_only=False) / 1e6
-
-
-def _distinct(cells: Any, reading: Reading) -> pd.Categorical:
-    """The cells without stray spaces or missing-value marks, as codes into their distinct values."""
-    coded = cells.dictionary_encode()
-    coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-    levels, codes = coded.dictionary, coded.indices.fill_null(-1).to_numpy()
-    untidy = ~pc.ascii_is_alnum(levels).to_numpy(zero_copy_only=False)
-    if untidy.any():
-        untidy[untidy] = ~matches(levels.filter(untidy), r"[\w<>]([!-~]| [!-~])*")
-    if untidy.any():
-        tidied = tidy_text(pd.Series(levels.filter(untidy), dtype="str"))
-        levels = pc.replace_with_mask(levels, untidy, in_one_piece(pa.array(tidied, levels.type)))
-    marks = pa.array([*MISSING, *map(fold, reading.missing_marks)], levels.type)
-    absent = pc.is_in(pc.utf8_lower(levels), marks)
-    if untidy.any() or absent.true_count:
-        merged = pc.if_else(absent, None, levels).dictionary_encode()
-        levels, codes = merged.dictionary, by_code(merged.indices.fill_null(-1).to_numpy(), codes, -1)
-    distinct = pd.Index(levels, dtype="str")
-    known = _KnownDistinct if len(distinct) > MANY else pd.CategoricalDtype
-    return pd.Categorical.from_codes(codes, dtype=known(distinct), validate=False)
-
-
-class _KnownDistinct(pd.CategoricalDtype):
-    """Spares pandas its check for repeats, which turns every id into a Python string."""
-
-    @staticmethod
-    def validate_categories(categories: pd.Index, fastpath: bool = False) -> pd.Index:
-        return categories
-
-
-def tidy_text(text: pd.Series) -> pd.Series:
-    """Without stray spaces, left-over quotes, or the apostrophe that keeps a spreadsheet from running a formula."""
-    spaces = (r"[\s\pZ\x00\x{feff}\x{200b}]+", " "), ("^ | $", "")
-    return rewrite(text, "NFC", *spaces, ('^=?" ?([^"]*?) ?"$', r"\1"), ("^'([-=+@])", r"\1"))
 
 
 def _flag(name: str, text: pd.Categorical) -> Column | None:
@@ -264,36 +225,15 @@ def _mostly_numbers(column: Column, text: pd.Categorical) -> bool:
     return column.odd.mean() <= 0.25 * (text.codes >= 0).mean() and not matches(text.categories, BAND).any()
 
 
-def _merge_spellings(text: pd.Categorical, keep_order: bool = False) -> pd.Categorical:
-    """Levels that differ only in `SLIPS` take their most frequent spelling. Levels sort as people sort them."""
-    levels = text.categories
-    many = len(levels) > MANY
-    if many and (levels.equals(levels.str.upper()) or levels.equals(levels.str.lower())):
-        return text
-    plain = levels if many else [normalize("NFKC", level).removesuffix(".") for level in levels.tolist()]
-    folded = pc.utf8_lower(in_one_piece(pa.array(plain, pa.large_string()))).dictionary_encode()
-    group, kept = folded.indices.to_numpy(), np.arange(len(levels))
-    if len(folded.dictionary) < len(levels):
-        counts = np.bincount(text.codes + np.int64(1), minlength=len(levels) + 1)[1:]
-        spellings = pd.DataFrame({"group": group, "rarity": -counts, "level": levels})
-        kept = spellings.sort_values(list(spellings)).drop_duplicates("group").index.to_numpy()
-    if not keep_order and not many:
-        keys = [re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded.dictionary.to_pylist()]
-        order = sorted(range(len(keys)), key=keys.__getitem__)
-        kept, group = kept[order], np.argsort(order)[group]
-    codes = by_code(group.astype(text.codes.dtype), text.codes, -1)
-    return pd.Categorical.from_codes(codes, levels.take(kept), validate=False)
-
-
 def _from_levels(name: str, given: pd.Categorical, reading: Reading) -> Column:
     """A declared category keeps its order, unless it is a yes/no, or measurements that were stored as levels."""
     given = given.remove_unused_categories()
     levels = pa.array(map(label, given.categories), pa.string())
-    text = _distinct(levels, reading).take(given.codes, allow_fill=True)
+    text = distinct_cells(levels, reading).take(given.codes, allow_fill=True)
     if given.categories.dtype.kind not in "iuf":
         column = _from_text(name, levels, reading)
         if column.kind == DATE or (column.kind == NUMBER and len(levels) > FEW * 2):
             return column.take(given.codes)
         if flag := _flag(name, text):
             return flag
-    return Column(name, CATEGORY, _merge_spellings(text, keep_order=True), text)
+    return Column(name, CATEGORY, merge_spellings(text, keep_order=True), text)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.dates import show_date
+from swjm_core.data.gathering import by_code
 from swjm_core.data.notes import Question
 from swjm_core.data.spelling import label
 
@@ -38,7 +39,7 @@ class Column:
             return self.values
         codes, distinct = pd.factorize(self.values, sort=True)
         merged, levels = pd.factorize(pd.Index(map(show_date if self.kind == DATE else label, distinct), dtype="str"))
-        return pd.Categorical.from_codes(np.append(merged, -1)[codes], levels, validate=False)
+        return pd.Categorical.from_codes(by_code(merged, codes, -1), levels, validate=False)
 
     @property
     def is_flag(self) -> bool:

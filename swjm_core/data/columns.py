@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.data.cells import read_dates, tidy_text, type_column
+from swjm_core.data.cells import read_dates, type_column
 from swjm_core.data.column import NUMBER, Column
+from swjm_core.data.gathering import by_code
 from swjm_core.data.grid import THREADED_ROWS, Grid
+from swjm_core.data.levels import tidy_text
 from swjm_core.data.notes import Note
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, MISSING_NUMBER, fold, label
@@ -67,5 +69,5 @@ def _typed(name: str, cells: Any, labels: Mapping[Any, str] | None, reading: Rea
     if column.kind == NUMBER and sum(code not in named for code in present) > 2:
         return replace(column, values=np.where(column.labels.isin(absent), np.nan, column.values))
     merged, levels = pd.factorize(pd.Index([named.get(code, code) for code in present]))
-    cells = pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[column.labels.codes], levels))
+    cells = pd.Series(pd.Categorical.from_codes(by_code(merged, column.labels.codes, -1), levels))
     return replace(type_column(name, cells, reading), codes=column.values if column.kind == NUMBER else None)

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Ints
-from swjm_core.data.cells import SLIPS, as_numbers
+from swjm_core.data.cells import as_numbers
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.encoding import MISSING_LEVEL, OTHER_LEVEL, RARE_REFERENCE
+from swjm_core.data.gathering import by_code
+from swjm_core.data.levels import SLIPS
 from swjm_core.data.notes import listed
 from swjm_core.data.options import Options
 from swjm_core.data.ordering import distinct, firsts
@@ -52,7 +54,7 @@ def typed(records: Records, column: Column, options: Options) -> Column:
         and column.text is not None
         and len(column.text.categories) > len(column.values.categories)
     ):
-        respelled = ~np.append(column.text.categories.isin(column.values.categories), True)[column.text.codes]
+        respelled = ~by_code(column.text.categories.isin(column.values.categories), column.text.codes, True)
         records.note(respelled, f"In '{name}', values that differ only in {SLIPS} were merged ({{rows}}).")
     return _without_codes(records, column) if column.kind == NUMBER else column
 

@@ -5,8 +5,9 @@ import numpy as np
 from swjm_core.arrays import Flags, Floats
 from swjm_core.data.column import DATE
 from swjm_core.data.dates import DAY
+from swjm_core.data.gathering import taken
 from swjm_core.data.layouts import Events, Intervals, Patients, column_of
-from swjm_core.data.ordering import firsts, lasts, snap, taken, time_order
+from swjm_core.data.ordering import firsts, lasts, snap, time_order
 from swjm_core.data.records import Records
 from swjm_core.data.spans import Spans, Timeline, check_order, one_death, settle, starts
 from swjm_core.errors import InputError

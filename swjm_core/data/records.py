@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.data.cells import SLIPS, as_numbers, type_column
+from swjm_core.data.cells import as_numbers, type_column
 from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.data.dates import from_numbers
+from swjm_core.data.gathering import gather
 from swjm_core.data.layouts import Outcome, column_of
+from swjm_core.data.levels import SLIPS
 from swjm_core.data.notes import Note, Question, counted, listed
 from swjm_core.data.options import Reading
-from swjm_core.data.ordering import distinct, gather, numbered
+from swjm_core.data.ordering import distinct, numbered
 from swjm_core.data.spelling import YES_NO, fold
 from swjm_core.data.table import Table
 from swjm_core.errors import InputError

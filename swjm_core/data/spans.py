@@ -9,7 +9,8 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import Column
-from swjm_core.data.ordering import distinct_times, firsts, gather, lasts, rows_with, taken
+from swjm_core.data.gathering import gather, taken
+from swjm_core.data.ordering import distinct_times, firsts, lasts, rows_with
 from swjm_core.data.records import Records
 from swjm_core.data.spelling import label
 
@@ -68,7 +69,8 @@ class Timeline:
         gaps = np.flatnonzero(empty & ~first)
         before = np.maximum.accumulate(gaps * firsts(gaps - np.arange(len(gaps)))) - 1  # each run of gaps
         values[gaps] = values[before]
-        return *taken((values,), place), self.order[gaps[used[gaps] & ~empty[before]]]
+        (values,) = taken((values,), place)
+        return values, self.order[gaps[used[gaps] & ~empty[before]]]
 
 
 def starts(patient: Ints, stop: Floats) -> Floats:

@@ -6,8 +6,9 @@ import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.dates import DAY, show_date
+from swjm_core.data.gathering import taken
 from swjm_core.data.layouts import Admissions
-from swjm_core.data.ordering import firsts, lasts, taken, time_order
+from swjm_core.data.ordering import firsts, lasts, time_order
 from swjm_core.data.records import Records
 
 YEAR = 365.25 * DAY
@@ -43,7 +44,7 @@ def day_of(seconds: Floats) -> Floats:
     return np.floor(seconds / DAY) * DAY
 
 
-def last_moment(seconds: Floats) -> Floats:
+def _last_moment(seconds: Floats) -> Floats:
     """A date with no time of day lasts until that day ends."""
     return np.where(seconds == day_of(seconds), np.nextafter(seconds + DAY, -np.inf), seconds)
 
@@ -93,7 +94,7 @@ def _read(records: Records, layout: Admissions) -> tuple[Stays, Floats]:
         records.note(~no, f"{kind}, so a patient who died at home counts as alive. Add a date of death.", True)
     order = time_order(records.patient, admitted, planned)
     patient, *others = taken((records.patient, admitted, discharged, planned), order)
-    return Stays(patient, order, *others), np.fmin(np.fmin(in_stay, death), np.inf)
+    return Stays(patient, order, *others), np.nan_to_num(np.fmin(in_stay, death), nan=np.inf)
 
 
 def _discharges(records: Records, column: str, admitted: Floats, died: Flags) -> Floats:
@@ -108,7 +109,7 @@ def _discharges(records: Records, column: str, admitted: Floats, died: Flags) ->
 
 
 def _after_death(records: Records, stays: Stays, death: Floats) -> Flags:
-    after = stays.admitted > last_moment(death)[stays.patient]
+    after = stays.admitted > _last_moment(death)[stays.patient]
     records.note(stays.row[after], "Left out {stays} dated after the patient's death. Check the dates.", review=True)
     return after
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import swjm_core as sw
-from swjm_core.data.cells import MANY
 from swjm_core.data.covariates import GLANCE
 from swjm_core.data.grid import THREADED_ROWS
+from swjm_core.data.levels import MANY
 from swjm_core.threads import use_threads
 
 
