@@ -15,13 +15,12 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from swjm_core.data.cells import ID_NAME
-from swjm_core.data.grid import GLANCE, HEAD, RULE, THREADED_ROWS, TOTAL, Grid, file_mark, find_header, trim
+from swjm_core.data.grid import GLANCE, HEAD, RULE, TOTAL, Grid, file_mark, find_header, trim
 from swjm_core.data.limits import LIMITS, require_shape, require_within
 from swjm_core.data.notes import counted, listed
 from swjm_core.data.options import Reading
 from swjm_core.data.spelling import MISSING, fold, words
 from swjm_core.errors import InputError
-from swjm_core.threads import thread_map
 
 NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 BLOCK = 1 << 20
@@ -188,12 +187,14 @@ def _remarks(ragged: list[Any], first: int, last: int, separator: str) -> list[i
 def _require_closed_quotes(cells: list[Any], rows: Any, separator: str) -> None:
     """A stray quotation mark swallows the rows after it into one cell, and can leave the table looking whole."""
     swallowed = f"[\\r\\n]([^\\r\\n\\x{ord(separator):02x}]*\\x{ord(separator):02x}){{{min(len(cells) - 1, 50)}}}"
-    texts = [column for column in cells if column.type == pa.string()]
-    longest = thread_map(
-        lambda column: pc.max(pc.binary_length(column)).as_py() or 0, texts, serial=len(rows) < THREADED_ROWS
-    )
-    for column, length in zip(texts, longest, strict=True):
-        if length > len(cells) > 3:
+    for column in cells:
+        if len(cells) > 3 and column.type == pa.string() and _may_break_lines(column):
             at = pc.index(pc.match_substring_regex(column, swallowed), True).as_py()
             if at >= 0:
                 raise InputError(f"Row {rows[at]} has a quotation mark that is not closed. Remove it or close it.")
+
+
+def _may_break_lines(column: Any) -> bool:
+    """Whether any character is as low as a line break. Matching cell by cell takes far longer."""
+    characters = (chunk.buffers()[2] or b"" for chunk in getattr(column, "chunks", [column]))
+    return any(np.frombuffer(part, np.uint8).min(initial=255) <= ord("\r") for part in characters)

@@ -73,3 +73,10 @@ def test_rare_levels_on_the_last_rows_alone_are_pooled(long):
     assert len(long) > GLANCE
     contents = long.to_csv(index=False) + "Q,0,1,0,0,1,1,1,East\nR,0,1,0,0,1,1,1,West\n"
     assert sw.load_cohort(contents.encode()).pooled == {"ward": ("East", "West")}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_stray_quotes_that_swallow_rows_far_down_are_refused(long, ending):
+    contents = long.to_csv(index=False) + 'Q,0,1,0,0,1,1,1,"East\nR,0,1,0,0,1,1,1,West"\n'
+    with pytest.raises(sw.InputError, match=f"Row {len(long) + 2} has a quotation mark"):
+        sw.read_table(contents.replace("\n", ending).encode())
