@@ -65,7 +65,7 @@ def merge_spellings(text: pd.Categorical, keep_order: bool = False) -> pd.Catego
         counts = np.bincount(text.codes + np.int64(1), minlength=len(levels) + 1)[1:]
         spellings = pd.DataFrame({"group": group, "rarity": -counts, "level": levels})
         kept = spellings.sort_values(list(spellings)).drop_duplicates("group").index.to_numpy()
-    if not keep_order and not many:
+    if not keep_order and len(kept) <= MANY:
         keys = [re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded.dictionary.to_pylist()]
         order = sorted(range(len(keys)), key=keys.__getitem__)
         kept, group = kept[order], np.argsort(order)[group]
