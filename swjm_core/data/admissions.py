@@ -13,7 +13,7 @@ from swjm_core.data.layouts import Admissions
 from swjm_core.data.notes import listed
 from swjm_core.data.ordering import firsts, lasts, snap
 from swjm_core.data.records import Records
-from swjm_core.data.spans import Spans, Timeline, settle, starts
+from swjm_core.data.spans import Spans, Timeline, in_pairs, settle
 from swjm_core.data.stays import YEAR, Stays, known, latest_of, read_stays
 
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
@@ -73,10 +73,7 @@ def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Fla
     (seconds,) = snap(_next_stays(stays, entry, end).ravel())  # two stops for each stay
     has_length = firsts(seconds)
     has_length[::2] |= first
-    kept = np.flatnonzero(has_length)
-    patient, source, readmitted = taken((stays.patient, stays.row, readmitted), kept >> 1)
-    stop, at_home, death = seconds[kept] / DAY, kept & 1 == 0, lasts(patient) & dies[patient]
-    return Spans(patient, source, starts(patient, stop), stop, readmitted & at_home, death, at_home)
+    return in_pairs(stays.patient, stays.row, seconds / DAY, has_length, readmitted, dies[stays.patient])
 
 
 def _next_stays(stays: Stays, entry: Floats, end: Floats) -> Floats:

@@ -9,7 +9,7 @@ from swjm_core.data.gathering import taken
 from swjm_core.data.layouts import Events, Intervals, Patients, column_of
 from swjm_core.data.ordering import firsts, lasts, snap, time_order
 from swjm_core.data.records import Records
-from swjm_core.data.spans import Spans, Timeline, check_order, one_death, settle, starts
+from swjm_core.data.spans import Spans, Timeline, check_order, in_pairs, one_death, settle, starts
 from swjm_core.errors import InputError
 
 
@@ -77,10 +77,8 @@ def from_patients(records: Records, layout: Patients) -> Timeline:
         "In between they are at risk of death only.",
         review=True,
     )
-    kept = np.flatnonzero(np.column_stack([np.ones_like(after), after]))  # until the first time, and after it
-    rows, stop, at_risk = kept >> 1, np.column_stack([first, end]).ravel()[kept], kept & 1 == 0
-    patient, readmission, death = taken((records.patient, readmission, death), rows)
-    spans = Spans(patient, rows, starts(patient, stop), stop, readmission & at_risk, death & lasts(patient), at_risk)
+    stops, keep = np.column_stack([first, end]).ravel(), np.column_stack([np.ones_like(after), after]).ravel()
+    spans = in_pairs(records.patient, np.arange(len(end)), stops, keep, readmission, death)
     return Timeline(records, settle(records, spans), order, first_event_only=True)
 
 

@@ -98,6 +98,13 @@ def time_order(patient: Ints, time: Floats, rank: Any = None) -> Ints:
     return order
 
 
+def places_in(order: Ints) -> Ints:
+    """Where each row comes in this order."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def rows_with(patient: Ints, marked: Flags) -> Ints:
     """All rows of the patients who have a marked one."""
     concerned = np.zeros(patient[-1] + 1, bool)

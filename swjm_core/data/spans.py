@@ -10,7 +10,7 @@ import pandas as pd
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.column import Column
 from swjm_core.data.gathering import gather, taken
-from swjm_core.data.ordering import distinct_times, firsts, lasts, rows_with
+from swjm_core.data.ordering import distinct_times, firsts, lasts, places_in, rows_with
 from swjm_core.data.records import Records
 from swjm_core.data.spelling import label
 
@@ -54,9 +54,7 @@ class Timeline:
     @cached_property
     def _places(self) -> tuple[Ints, Flags, Flags]:
         """Where in `order` each span's row is; which places are a patient's first; and which apply to some span."""
-        place, used = np.empty_like(self.order), np.zeros(len(self.order), bool)
-        place[self.order] = np.arange(len(place))
-        place = gather(place, self.spans.source)
+        place, used = gather(places_in(self.order), self.spans.source), np.zeros(len(self.order), bool)
         used[place] = True
         return place, firsts(gather(self.records.patient, self.order)), used
 
@@ -78,6 +76,14 @@ def starts(patient: Ints, stop: Floats) -> Floats:
     start = np.roll(stop, 1)
     start[np.flatnonzero(firsts(patient))] = 0
     return start
+
+
+def in_pairs(patient: Ints, source: Ints, stops: Floats, keep: Flags, readmitted: Flags, dies: Flags) -> Spans:
+    """For each row, a span open to readmission and then one at risk of death only. `stops` and `keep` have both."""
+    kept = np.flatnonzero(keep)
+    patient, source, readmitted, dies = taken((patient, source, readmitted, dies), kept >> 1)
+    stop, open_ = stops[kept], kept & 1 == 0
+    return Spans(patient, source, starts(patient, stop), stop, readmitted & open_, dies & lasts(patient), open_)
 
 
 def one_death(records: Records, spans: Spans) -> Spans:

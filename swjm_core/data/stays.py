@@ -8,7 +8,7 @@ from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.data.dates import DAY, show_date
 from swjm_core.data.gathering import taken
 from swjm_core.data.layouts import Admissions
-from swjm_core.data.ordering import firsts, lasts, time_order
+from swjm_core.data.ordering import firsts, lasts, places_in, time_order
 from swjm_core.data.records import Records
 
 YEAR = 365.25 * DAY
@@ -116,8 +116,7 @@ def _after_death(records: Records, stays: Stays, death: Floats) -> Flags:
 
 def _merge(records: Records, stays: Stays, by_discharge: Ints, left_out: Flags) -> Stays:
     """Overlapping, nested and same-day stays become one, with the covariates of the part that ends last."""
-    rank = np.empty_like(by_discharge)
-    rank[by_discharge] = np.arange(len(rank))
+    rank = places_in(by_discharge)
     latest = by_discharge[np.maximum.accumulate(rank)]  # of the patient's stays so far, the one that ends last
     begins = firsts(stays.patient) | left_out
     begins[1:] |= day_of(stays.admitted[1:]) > stays.discharged[latest[:-1]]
