@@ -6,9 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from swjm_core import startup
-from swjm_core.access import Access
-from swjm_core.guard import keep_data_out_of_logs, safety_middleware
+from swjm_core.server import startup
+from swjm_core.server.access import Access
+from swjm_core.server.guard import keep_data_out_of_logs, safety_middleware
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ import swjm_core as sw
 from benchmarks.cohorts import hospital
 from benchmarks.timing import best_time
 from swjm_core.display.forecast import make_forecast
-from swjm_core.warm_up import warm_up
+from swjm_core.server.warm_up import warm_up
 
 SIZES = [(1000, 20), (20_000, 30)]
 

@@ -10,9 +10,9 @@ import numpy as np
 import swjm_core as sw
 from benchmarks.cohorts import hospital, scenario
 from benchmarks.timing import best_time, glmnet_time
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.selection.tracing import Tracer
-from swjm_core.warm_up import warm_up
+from swjm_core.server.warm_up import warm_up
 
 PATH_ONLY = {"frailty": False, "confirm": False}
 CASES = [
@@ -48,7 +48,7 @@ def against_glmnet(cases: list) -> None:
 def step_cost() -> None:
     print("\n| Path step at 5,000 x 50 | Passes of Z'r |\n|---|--:|")
     for label, model, frailty in (("JFM, no frailty", "jfm", False), ("JFM", "jfm", True), ("JSCM", "jscm", False)):
-        design = Design(sw.load_cohort(scenario(5000, 50, model)), model, frailty)
+        design = DesignMatrix(sw.load_cohort(scenario(5000, 50, model)), model, frailty)
         run = partial(Tracer(design, sw.Settings(model)).run, design.everyone, lambda *_: None)
         z, r = design.z.astype(float), np.ones(design.z.shape[1])
         one_pass = best_time(lambda z=z, r=r: [z @ r for _ in range(50)]) / 50

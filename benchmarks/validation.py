@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import swjm_core as sw
-from swjm_core.evaluation.metrics import score_risks
+from swjm_core.evaluation.validation.metrics import score_risks
 from swjm_core.models.simulate import PROCESSES, Simulation
 
 

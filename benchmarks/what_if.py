@@ -19,11 +19,11 @@ from streamlit.testing.v1 import AppTest
 
 import swjm_core as sw
 from benchmarks.timing import serving
-from swjm_core import startup
 from swjm_core.charts.patient import contribution_chart, risk_chart
-from swjm_core.data.samples import app_folder
+from swjm_core.cohort.samples import app_folder
 from swjm_core.display.forecast import make_forecast
 from swjm_core.models.catalog import MODELS
+from swjm_core.server import startup
 
 VALUES = (0.5, -0.5)  # of the model's first variable, in turn
 STORED_PAGE = """

@@ -10,13 +10,14 @@ import streamlit as st
 import swjm_core as sw
 from _ui import jobs, outside_model, state, widgets
 from _ui.tables import download_csv, table_height
-from swjm_core.charts.borrowing import eta_chart
 from swjm_core.charts.theme import OUTCOME_COLOURS
-from swjm_core.display.borrowing import joint_ratios, readable
+from swjm_core.companions.borrowing.charts import eta_chart
+from swjm_core.companions.borrowing.wording import joint_ratios, readable
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.terms.encoding import encoding_of
 
 if TYPE_CHECKING:
-    from swjm_core.companions.borrowing import Borrowing
+    from swjm_core.companions.borrowing.joint import Borrowing
 
 
 def show_weights(result: Borrowing) -> None:
@@ -61,7 +62,7 @@ widgets.header(
 )
 cohort, settings = state.require_cohort(), state.workspace().settings
 widgets.section("The outside model")
-outside, version = outside_model.ask("borrow-source", cohort.encoding, {o: f"Hazard ratio, {o}" for o in OUTCOMES})
+outside, version = outside_model.ask("borrow-source", encoding_of(cohort), {o: f"Hazard ratio, {o}" for o in OUTCOMES})
 with st.expander("Options"):
     automatic = "Automatic: the outside model's, and those that your data confirm"
     chosen = outside_model.pick_variables("Variables, each for both outcomes", automatic, "borrow-variables")

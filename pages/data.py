@@ -5,7 +5,7 @@ import streamlit as st
 from _ui import data_columns, data_covariates, data_draft, data_report, data_source, state, welcome, widgets
 from _ui.data_draft import Draft, Stages
 from _ui.text import escape
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 
 
 def heading(name: str, about: str, ready: bool) -> None:

@@ -15,15 +15,15 @@ from _ui import jobs, state, widgets
 from _ui.standard_models import result_of, show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
-from swjm_core.charts import standard_models as charts
-from swjm_core.display import standard_models as display
+from swjm_core.companions import charts
+from swjm_core.companions import wording as display
 from swjm_core.display.effects import STEPS
 from swjm_core.display.horizons import horizons
 from swjm_core.display.wording import ratio_text
 
 if TYPE_CHECKING:
-    from swjm_core.companions.fine_gray import FineGrayFit
-    from swjm_core.companions.fine_gray_path import FineGrayPath
+    from swjm_core.companions.fine_gray.fit import FineGrayFit
+    from swjm_core.companions.fine_gray.path import FineGrayPath
 
 CAUSES = {"readmission": "First readmission", "death": "Death before any readmission"}
 RULES = {"min": "Best", "1se": "Simpler", "hand": "Set by hand"}
@@ -31,7 +31,7 @@ VERSUS = "fine-gray-versus"
 
 
 def fit_at(cohort: sw.Cohort, cause: str, share: float, penalty: float, monitor: sw.Monitor) -> FineGrayFit:
-    from swjm_core.companions.fine_gray import Problem, fine_gray_endpoint
+    from swjm_core.companions.fine_gray.fit import Problem, fine_gray_endpoint
 
     return Problem(fine_gray_endpoint(cohort, cause=cause), share, True).fit(penalty, monitor=monitor)
 
@@ -51,7 +51,7 @@ def show_effects(fit: FineGrayFit) -> None:
 
 
 def show_selection(fit: FineGrayFit) -> None:
-    from swjm_core.companions.fine_gray_versus import AGREEMENTS, NEITHER, selection_beside
+    from swjm_core.companions.fine_gray.versus import AGREEMENTS, NEITHER, selection_beside
 
     widgets.section("Beside the joint model: which variables")
     if space.fit is None:

@@ -12,11 +12,11 @@ from _ui import data_source, patient_model, patient_results, tables, widgets
 from _ui.data_draft import File
 from _ui.text import count, escape
 from swjm_core.charts.theme import OUTCOME_COLOURS
-from swjm_core.data.notes import Question
-from swjm_core.data.table import Table
 from swjm_core.display.forecast import recorded_outcomes
 from swjm_core.display.model_card import CAVEATS
 from swjm_core.display.ranking import TITLES, Ranking, rank_patients, read_patients, template
+from swjm_core.tables.notes import Question
+from swjm_core.tables.table import Table
 
 LIST = "clinic-list"
 MAX_ROWS = 200_000

@@ -12,16 +12,17 @@ import streamlit as st
 import swjm_core as sw
 from _ui import jobs, outside_model, state, widgets
 from _ui.tables import download_csv
-from swjm_core.charts.borrowing import eta_chart
 from swjm_core.charts.theme import SHARED
-from swjm_core.companions.matched import CRITERIA, MAXIMISED, read_sets
-from swjm_core.data.spelling import words
-from swjm_core.display.borrowing import matched_ratios, readable
+from swjm_core.companions.borrowing.charts import eta_chart
+from swjm_core.companions.borrowing.matched import CRITERIA, MAXIMISED, read_sets
+from swjm_core.companions.borrowing.wording import matched_ratios, readable
+from swjm_core.tables.spelling import words
+from swjm_core.terms.encoding import encoding_of
 
 if TYPE_CHECKING:
-    from swjm_core.companions.matched import MatchedBorrowing
-    from swjm_core.data.encoding import Encoding
-    from swjm_core.data.table import Table
+    from swjm_core.companions.borrowing.matched import MatchedBorrowing
+    from swjm_core.tables.table import Table
+    from swjm_core.terms.encoding import Encoding
 
 CASES = {"death": "Death", "readmission": "First readmission"}
 
@@ -40,7 +41,7 @@ def from_cohort() -> tuple[Encoding, Callable[..., MatchedBorrowing], Any]:
         "Controls are still at risk when their case has the event. The covariates are those given a ratio below."
     )
     choices = {"outcome": outcome, "controls": controls, "match_on": match_on, "seed": seed}
-    return cohort.encoding, partial(sw.cv_nested_kl, cohort, **choices), choices
+    return encoding_of(cohort), partial(sw.cv_nested_kl, cohort, **choices), choices
 
 
 def settled_table(contents: bytes, **options: Any) -> Table:

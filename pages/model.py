@@ -6,10 +6,11 @@ from _ui import fitting, settings_form, state, widgets
 from _ui.text import escape
 from swjm_core.errors import InputError
 from swjm_core.selection.checks import check_fit
+from swjm_core.terms.encoding import encoding_of
 
 widgets.header("Model", "Choose how readmission and death are modelled. If in doubt, keep the recommended choices.")
 cohort, space = state.require_cohort(), state.workspace()
-settings_form.main_choices(cohort.encoding.names)
+settings_form.main_choices(encoding_of(cohort).names)
 settings_form.advanced()
 
 try:

@@ -13,20 +13,21 @@ from _ui import state, widgets
 from _ui.standard_models import result_of, show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import escape
-from swjm_core.charts.standard_models import fitted_chart
-from swjm_core.companions.aft_likelihood import DISTRIBUTIONS
-from swjm_core.display import standard_models as display
+from swjm_core.companions import wording as display
+from swjm_core.companions.charts import fitted_chart
+from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS
 from swjm_core.display.effects import STEPS
+from swjm_core.terms.encoding import encoding_of
 
 if TYPE_CHECKING:
     from swjm_core import Cohort, Monitor
-    from swjm_core.companions.aft import AftFit
+    from swjm_core.companions.parametric.fit import AftFit
 
 OUTCOMES = {"death": "Death", "readmission": "First readmission"}
 
 
 def fit_all(cohort: Cohort, outcome: str, left_out: list[str], monitor: Monitor) -> dict[str, AftFit]:
-    from swjm_core.companions.aft import AftFit, aft_endpoint
+    from swjm_core.companions.parametric.fit import AftFit, aft_endpoint
 
     kept = replace(cohort, covariates=cohort.covariates.drop(columns=left_out))
     endpoint, fits = aft_endpoint(kept, event=outcome), dict[str, AftFit]()
@@ -103,12 +104,12 @@ with st.container(horizontal=True, gap="large"):
     only = widgets.choice("Variables", {False: "Use all", True: "Choose some"}, state.key("aft-only"))
     named = st.multiselect(
         "Use only these" if only else "Leave out",
-        cohort.encoding.names,
+        encoding_of(cohort).names,
         key=state.key(f"aft-variables-{only}"),
         placeholder="Choose variables" if only else "Nothing is left out",
         persist_state="session",
     )
-left_out = [name for name in cohort.encoding.names if (name in named) != only]
+left_out = [name for name in encoding_of(cohort).names if (name in named) != only]
 fits = result_of("aft", (outcome, left_out), partial(fit_all, cohort, outcome, left_out))
 fit = fits[distribution]
 st.caption(escape(fit.describe()))

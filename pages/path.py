@@ -8,8 +8,9 @@ import swjm_core as sw
 from _ui import fitting, jobs, role_cards, state, widgets
 from _ui.text import escape
 from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
-from swjm_core.display.wording import describe_fit, number_text
+from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.words import number_text
 
 VIEWS = {"both": "Both outcomes", "readmission": "Readmission", "death": "Death"}
 

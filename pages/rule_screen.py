@@ -15,11 +15,11 @@ from swjm_core.charts.dependence import dependence_chart
 from swjm_core.charts.noise import noise_chart
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.charts.tuning import tuning_chart
+from swjm_core.companions.screen.wording import missed_text, readable, untested_text
 from swjm_core.display.horizons import horizons, usual_horizon
-from swjm_core.display.screen import missed_text, readable, untested_text
 
 if TYPE_CHECKING:
-    from swjm_core.companions.screen import Screen
+    from swjm_core.companions.screen.run import Screen
 
 MAX_BARS, SUBSAMPLES = 20, 20
 CURVE_JOB = "screen-curve"

@@ -6,8 +6,8 @@ import streamlit as st
 
 from _ui import jobs, sidebar
 from _ui.text import escape
-from swjm_core import startup
 from swjm_core.errors import InputError
+from swjm_core.server import startup
 
 UI = Path(__file__).parent / "_ui"
 CLINIC_ONLY = startup.served_model() is not None

@@ -15,12 +15,12 @@ from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
 from swjm_core.charts.dependence import dependence_chart
 from swjm_core.charts.noise import noise_chart
-from swjm_core.charts.stability import selection_chart
 from swjm_core.display.horizons import horizons, usual_horizon
-from swjm_core.display.stability import selection_text, unselected_text
 from swjm_core.display.wording import describe_fit
-from swjm_core.evaluation import power
-from swjm_core.evaluation.stability import AHEAD, FRAGILE, MAX_SUBSAMPLES, STABLE, SUBSAMPLES
+from swjm_core.evaluation.stability import power
+from swjm_core.evaluation.stability.charts import selection_chart
+from swjm_core.evaluation.stability.run import AHEAD, FRAGILE, MAX_SUBSAMPLES, STABLE, SUBSAMPLES
+from swjm_core.evaluation.stability.wording import selection_text, unselected_text
 from swjm_core.models.catalog import MODELS, OUTCOMES
 
 JOB = "stability"

@@ -11,12 +11,12 @@ from _ui.tables import table_height
 from _ui.text import escape
 from swjm_core.charts.baseline import baseline_chart
 from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart, role_map
-from swjm_core.data.export import to_csv, to_xlsx
 from swjm_core.display.effects import STEPS, effects, readable
 from swjm_core.display.results import result_tables
 from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.selection.roles import ROLES
+from swjm_core.tables.export import to_csv, to_xlsx
 
 
 def show_forest(fit: sw.Fit, table: pd.DataFrame, ratio: str) -> None:

@@ -8,16 +8,17 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from swjm_core.data.layouts import LAYOUTS, Layout
-from swjm_core.data.load import load_cohort
-from swjm_core.data.notes import listed
-from swjm_core.data.options import Options, names
+from swjm_core.cohort.layouts.kinds import LAYOUTS, Layout
+from swjm_core.cohort.load import load_cohort
+from swjm_core.cohort.options import Options
 from swjm_core.errors import InputError, require_choice
 from swjm_core.selection.settings import Settings
+from swjm_core.tables.options import names
+from swjm_core.words import listed
 
 if TYPE_CHECKING:
     from swjm_core import Cohort, Fit, Monitor
-    from swjm_core.data.table import Source
+    from swjm_core.tables.table import Source
 
 FORMAT, VERSION = "swjm-analysis", 1
 MAX_BYTES = 2_000_000

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, residuals
 from swjm_core.models.linear import predictors, scores
 from swjm_core.monitor import Monitor
@@ -26,6 +26,7 @@ from swjm_core.selection.penalties import CODES, steepest
 from swjm_core.selection.refit import solve
 from swjm_core.selection.settings import Settings
 from swjm_core.selection.tracing import Tracer, path_scores
+from swjm_core.terms.encoding import encoding_of
 
 Coefficients: TypeAlias = pd.Series | Sequence[float] | Floats
 
@@ -41,7 +42,7 @@ def stagewise_fit(
         watcher.preview = so_far
         watcher.update(fraction, "Growing the path")
 
-    return Tracer(Design(cohort, model, settings.frailty), settings).run(None, report)
+    return Tracer(DesignMatrix(cohort, model, settings.frailty), settings).run(None, report)
 
 
 def cv_stagewise(
@@ -51,7 +52,7 @@ def cv_stagewise(
     settings, monitor = _settings(model, penalty, options), monitor or Monitor()
     notes = check_fit(cohort, settings)
     monitor.update(0, "Preparing")
-    tracer = Tracer(Design(cohort, model, settings.frailty), settings)
+    tracer = Tracer(DesignMatrix(cohort, model, settings.frailty), settings)
     share = 0.85 if settings.confirm else 1.0
     while True:
         path, cv = cross_validate(tracer, usable_folds(cohort, settings), monitor, share)
@@ -81,14 +82,14 @@ def fit_unpenalized(
     """Every covariate in both outcomes. `seed` draws the resamples behind the standard errors."""
     settings = Settings(model, frailty=frailty, seed=seed)
     notes = check_model(cohort, settings)
-    p = len(cohort.encoding.terms)
+    p = len(encoding_of(cohort).terms)
     for name, events in zip(OUTCOMES, (cohort.n_readmissions, cohort.n_deaths), strict=True):
         if 0 < events <= p:
             raise InputError(
                 f"{p} terms cannot be estimated from {events} {name}s without a penalty. "
                 "Use fewer covariates, or let cv_stagewise select them."
             )
-    design = Design(cohort, model, frailty)
+    design = DesignMatrix(cohort, model, frailty)
     solution = solve(design, np.ones((2, p), dtype=bool), monitor=monitor)
     refit = Refit(solution, solution.covariance(seed))
     return estimate_from_refit(design, settings, "unpenalized", refit, (*notes, *solution.notes))
@@ -100,7 +101,7 @@ def score(
     """The exact estimating functions over the number of patients, on the original scale."""
     check_model(cohort, Settings(model))
     require_number("frailty_variance", frailty_variance, 0, MAX_FRAILTY_VARIANCE)
-    design, terms = Design(cohort, model, frailty_variance > 0, always_walk=True), cohort.encoding.terms
+    design, terms = DesignMatrix(cohort, model, frailty_variance > 0, always_walk=True), encoding_of(cohort).terms
     theta = np.array([_by_term("alpha", alpha, terms), _by_term("beta", beta, terms)]) * design.scale
     z = design.exact_terms(np.arange(len(terms)))
     out = np.empty((2, z.shape[1]))
@@ -114,7 +115,7 @@ def explain_step(cohort: Cohort, path: Path, step: int) -> pd.DataFrame:
     require_number("step", step, 0, path.n_steps - 1, whole=True)
     settings, entry = path.settings, path.step_entries[[step]]
     theta = path.before(entry)[0]
-    design = Design(cohort, settings.model, settings.frailty)
+    design = DesignMatrix(cohort, settings.model, settings.frailty)
     pairs = path_scores(design, theta, float(path.log["variance"][entry[0]])).T * [1, path.death_scale]
     table = pd.DataFrame(pairs, pd.Index(path.terms, name="term"), ["score_readmission", "score_death"])
     alpha, beta = theta / path.scale

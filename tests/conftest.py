@@ -11,6 +11,7 @@ import pytest
 import swjm_core as sw
 
 ROOT = Path(__file__).parents[1]
+pytest_plugins = ["clean_cohort"]
 
 
 @contextmanager

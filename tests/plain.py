@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import swjm_core as sw
+from swjm_core.terms.encoding import encoding_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -30,7 +31,7 @@ def simulated(whole_days=None, **design):
 
 def frailty_walk(cohort, alpha, beta, v, first_event=False):
     """Scores, next variance, and the baseline increments by time."""
-    z, who, n = cohort.encoding.encode(cohort.covariates), cohort.patient, cohort.n_patients
+    z, who, n = encoding_of(cohort).encode(cohort.covariates), cohort.patient, cohort.n_patients
     risk, flags = np.exp(np.array([alpha, beta]) @ z.T), np.array([cohort.readmission, cohort.death])
     kept = np.ones(cohort.n_rows, dtype=bool)
     if first_event:
@@ -55,7 +56,7 @@ def frailty_walk(cohort, alpha, beta, v, first_event=False):
 
 
 def scale_change_scores(cohort, alpha, beta):
-    z, n = cohort.encoding.encode(cohort.baseline), cohort.n_patients
+    z, n = encoding_of(cohort).encode(cohort.baseline), cohort.n_patients
     log_end, died = np.log(cohort.stop[cohort.last_rows]), cohort.death[cohort.last_rows]
     who = cohort.patient[cohort.readmission]
     speed = np.array([sum(alpha * row) for row in z])

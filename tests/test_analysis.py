@@ -2,16 +2,16 @@
 
 import json
 from datetime import date
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from plain import FIXTURES
 
 import swjm_core as sw
 from swjm_core.cli import main
 from swjm_core.display.results import result_record
+from swjm_core.terms.encoding import encoding_of
 
-FIXTURES = Path(__file__).parent / "fixtures"
 VERSION_1, DATA = FIXTURES / "analysis_v1.json", FIXTURES / "intervals.csv"
 
 
@@ -21,7 +21,7 @@ def test_version_1_always_opens():
         penalty="lasso", frailty=False, always=("age",), folds=4, seed=7, confirm=False
     )
     cohort = analysis.cohort(DATA)
-    assert (cohort.encoding.terms, cohort.n_deaths, cohort.time_unit) == (
+    assert (encoding_of(cohort).terms, cohort.n_deaths, cohort.time_unit) == (
         ["sodium", "ward=A", "ward=C", "age"],
         81,
         "days",

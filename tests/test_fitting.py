@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import swjm_core as sw
 from swjm_core.selection.roles import ROLES
+from swjm_core.terms.encoding import encoding_of
 
 MODELS = ["jfm", "jscm"]
 
@@ -86,7 +87,7 @@ def test_a_bad_setting_is_refused_by_name(data, options, named):
 
 def test_score_matches_coefficients_by_name_and_refuses_the_wrong_number(data):
     cohort = sw.load_cohort(data)
-    point = pd.Series(np.linspace(-1, 1, 10), cohort.encoding.terms)
+    point = pd.Series(np.linspace(-1, 1, 10), encoding_of(cohort).terms)
     assert_allclose(sw.score(cohort, point[::-1], point), sw.score(cohort, point.to_numpy(), list(point)))
     with pytest.raises(sw.InputError, match="beta needs"):
         sw.score(cohort, point, [0, 1])

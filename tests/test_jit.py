@@ -4,7 +4,7 @@ import sys
 import numpy as np
 
 from swjm_core.jit import exponentiate
-from swjm_core.warm_up import warm_up
+from swjm_core.server.warm_up import warm_up
 
 COUNT_COMPILATIONS = """
 import numpy as np, swjm_core as sw

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from swjm_core.data.samples import SAMPLES
+from swjm_core.cohort.samples import SAMPLES
 
 ROOT = Path(__file__).parents[1]
 STRAYS = ["sample_data/patients.csv", "patients.csv", ".streamlit/secrets.toml"]
@@ -39,7 +39,7 @@ def test_wheel_and_sdist_hold_the_whole_dashboard(built):
 
 def test_templates_ship(built):
     templates = {path.relative_to(ROOT).as_posix() for path in (ROOT / "swjm_core/reports/templates").iterdir()}
-    assert all(templates | {"swjm_core/sign_in.html"} <= names for names in built)
+    assert all(templates | {"swjm_core/server/sign_in.html"} <= names for names in built)
 
 
 def test_wheel_installs_one_package(built):

@@ -10,9 +10,9 @@ from _ui import state, widgets
 from _ui.tables import download_csv
 from _ui.text import count
 from swjm_core.charts.observed import CURVES, observed_chart, timeline_chart
-from swjm_core.data import describe
-from swjm_core.data.cohort import Cohort
-from swjm_core.data.observed import observed_curves
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.observed import observed_curves
+from swjm_core.display import describe
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ import streamlit as st
 
 from _ui.data_draft import Draft, Stages
 from swjm_core.analysis import Analysis
-from swjm_core.data.column import CATEGORY, DATE, NUMBER, Column
-from swjm_core.data.encoding import Categorical
-from swjm_core.data.notes import listed
-from swjm_core.data.spans import Timeline
+from swjm_core.cohort.spans import Timeline
+from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
+from swjm_core.terms.encoding import encoding_of
+from swjm_core.words import listed
 
 MISSING = {"fill": "Use the median, or a level 'missing'", "drop": "Leave out those patients"}
 FIRST_ONLY = {False: "Every readmission", True: "Only the first"}
@@ -113,13 +113,13 @@ def _reference(draft: Draft, stages: Stages) -> None:
         if draft.options.references:
             st.button("Reset the reference levels", on_click=set_references, args=[{}])
         return
-    categories = {one.name: one for one in stages.cohort.encoding.variables if isinstance(one, Categorical)}
+    categories = {one.name: one for one in encoding_of(stages.cohort).groups if one.level_terms}
     if categories:
         left, middle, _ = st.columns(3)
         category = categories[left.selectbox("Change the reference level of", list(categories))]
         middle.selectbox(
             "Compare its other levels with",
-            category.levels,
+            list(category.level_terms),
             **draft.bound(
                 f"reference-{category.name}",
                 category.reference,

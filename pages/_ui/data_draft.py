@@ -11,16 +11,16 @@ import streamlit as st
 
 from _ui import state
 from swjm_core.analysis import Analysis
-from swjm_core.data import load
-from swjm_core.data.cohort import Cohort
-from swjm_core.data.layouts import LAYOUTS, Layout
-from swjm_core.data.options import Options
-from swjm_core.data.propose import Proposal, guess_unit, propose, propose_id
-from swjm_core.data.screening import screen, switched_off_notes
-from swjm_core.data.spans import Timeline
-from swjm_core.data.table import Table, read_table
+from swjm_core.cohort import load
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.layouts.kinds import LAYOUTS, Layout
+from swjm_core.cohort.layouts.propose import Proposal, guess_unit, propose, propose_id
+from swjm_core.cohort.options import Options
+from swjm_core.cohort.screening import screen, switched_off_notes
+from swjm_core.cohort.spans import Timeline
 from swjm_core.errors import InputError
 from swjm_core.selection.settings import Settings
+from swjm_core.tables.table import Table, read_table
 
 
 class File(NamedTuple):

@@ -12,13 +12,14 @@ from _ui.data_draft import Draft, File, Stages
 from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.analysis import load_analysis
-from swjm_core.data.cohort import Cohort
-from swjm_core.data.export import to_csv
-from swjm_core.data.layouts import PARTS, Layout
-from swjm_core.data.notes import Note, Question, listed
-from swjm_core.data.options import TIME_UNITS
-from swjm_core.data.table import Table
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.layouts.kinds import PARTS, Layout
+from swjm_core.cohort.options import TIME_UNITS
 from swjm_core.errors import InputError
+from swjm_core.tables.export import to_csv
+from swjm_core.tables.notes import Note, Question
+from swjm_core.tables.table import Table
+from swjm_core.words import listed
 
 PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 200

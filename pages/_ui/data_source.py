@@ -9,11 +9,11 @@ from _ui import data_draft
 from _ui.data_draft import Draft, File, Stages
 from _ui.text import escape
 from swjm_core.analysis import Analysis
-from swjm_core.data.layouts import LAYOUTS
-from swjm_core.data.limits import describe_limits
-from swjm_core.data.options import Options
-from swjm_core.data.samples import SAMPLES, Sample
-from swjm_core.data.templates import TEMPLATES
+from swjm_core.cohort.layouts.kinds import LAYOUTS
+from swjm_core.cohort.layouts.templates import TEMPLATES
+from swjm_core.cohort.options import Options
+from swjm_core.cohort.samples import SAMPLES, Sample
+from swjm_core.tables.limits import describe_limits
 
 FORMATS = "CSV, TSV, Excel, Parquet, SAS, SPSS, Stata or R"
 QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {

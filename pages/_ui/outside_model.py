@@ -15,11 +15,12 @@ from _ui.data_draft import File
 from _ui.data_source import QUESTIONS, uploader
 from _ui.tables import download_csv
 from _ui.text import escape
-from swjm_core.charts.borrowing import sources_chart
-from swjm_core.data.notes import Question
+from swjm_core.companions.borrowing.charts import sources_chart
+from swjm_core.tables.notes import Question
+from swjm_core.terms.encoding import encoding_of
 
 if TYPE_CHECKING:
-    from swjm_core.data.encoding import Encoding
+    from swjm_core.terms.encoding import Encoding
 
 MAX_ROWS = 40
 
@@ -53,7 +54,7 @@ def read_asking(name: str, file: File, read: Callable[..., Any]) -> Any:
 
 def ask(name: str, encoding: Encoding, columns: dict[str, str]) -> tuple[Any, Any]:
     """The outside model, or None if there is none yet; and a value that changes whenever it does."""
-    from swjm_core.companions.published import template
+    from swjm_core.companions.borrowing.published import template
 
     blank = template(encoding, tuple(columns))
     if (
@@ -96,7 +97,7 @@ def _editor(name: str, blank: pd.DataFrame, columns: dict[str, str]) -> pd.DataF
 
 
 def pick_variables(label: str, otherwise: str, key: str) -> list[str]:
-    names = state.require_cohort().encoding.names
+    names = encoding_of(state.require_cohort()).names
     return st.multiselect(label, names, placeholder=otherwise, key=state.key(key), persist_state="session")
 
 

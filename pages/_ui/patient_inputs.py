@@ -12,12 +12,13 @@ import pandas as pd
 import streamlit as st
 
 from _ui.text import escape
-from swjm_core.data.encoding import MISSING_LEVEL, Categorical, Numeric, Variable
+from swjm_core.cohort.cohort import MISSING_LEVEL
 from swjm_core.display.effects import round_step
-from swjm_core.display.entries import FLAG, as_text, entry, stand_in
+from swjm_core.display.entries import entry
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
 from swjm_core.models.catalog import MODELS
 from swjm_core.prediction.risks import History
+from swjm_core.terms.inputs import Input, Measurement
 
 if TYPE_CHECKING:
     from swjm_core import Estimate
@@ -79,30 +80,26 @@ def _scenario(estimate: Estimate, values: Mapping[str, Any], key: str, number: i
             "What differs", estimate.variables, key=f"{key}-which", placeholder=hint, select_all=False, **KEPT
         )
         for variable in map(estimate.encoding.__getitem__, chosen):
-            start = stand_in(variable) if values[variable.name] is None else values[variable.name]
+            start = variable.stand_in if values[variable.name] is None else values[variable.name]
             changes[variable.name] = _input(variable, start, f"{key}-value-{variable.name}")
         st.button("Remove", f"{key}-remove", icon=":material/close:", type="tertiary", on_click=remove)
     return Scenario(name, changes)
 
 
-def _input(variable: Variable, start: Any, key: str) -> Any:
+def _input(variable: Input, start: Any, key: str) -> Any:
     """A widget can be emptied only if its own default is None, so the first value goes in through session state."""
     if key not in st.session_state:
         st.session_state[key] = _first_value(variable, start)
-    shown, taken = entry(variable, st.session_state[key]), as_text(variable, stand_in(variable))
+    shown, taken = entry(variable, st.session_state[key]), variable.text(variable.stand_in)
     label = escape(variable.name) + (f"  \n:orange[{shown.remark.capitalize()}]" if shown.outside else "")
     placeholder = "Unknown" if taken == MISSING_LEVEL else f"Unknown (as {taken})"
     shared = {"key": key, "placeholder": placeholder, **KEPT}
-    if isinstance(variable, Numeric) and not variable.is_flag:
+    if isinstance(variable, Measurement) and not variable.choices:
         step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
         return st.number_input(label, value=None, step=step, format="%.6g", **shared)
-    options: list[Any] = list(variable.levels if isinstance(variable, Categorical) else FLAG)
-    return st.selectbox(label, options, None, lambda value: as_text(variable, value), **shared)
+    return st.selectbox(label, variable.choices, None, variable.text, **shared)
 
 
-def _first_value(variable: Variable, start: Any) -> Any:
-    if isinstance(variable, Categorical):
-        return None if pd.isna(start) else variable.level_of(start)
-    if variable.is_flag:
-        return int(start) if start in FLAG else None
-    return None if pd.isna(start) else float(start)
+def _first_value(variable: Input, start: Any) -> Any:
+    value = None if pd.isna(start) else variable.value_of(start)
+    return next((choice for choice in variable.choices if choice == value), None) if variable.choices else value

@@ -11,12 +11,12 @@ import swjm_core as sw
 from _ui import state, widgets
 from _ui.data_source import uploader
 from _ui.text import escape
-from swjm_core import startup
 from swjm_core.display.forecast_html import STYLE
 from swjm_core.display.model_card import cohort_text, validation_text
 from swjm_core.display.model_html import scorecard_table
-from swjm_core.evaluation.verdict import LIMITED, POOR, UNKNOWN
-from swjm_core.startup import OpenModel
+from swjm_core.evaluation.validation.verdict import LIMITED, POOR, UNKNOWN
+from swjm_core.server import startup
+from swjm_core.server.startup import OpenModel
 
 if TYPE_CHECKING:
     from _ui.data_draft import File

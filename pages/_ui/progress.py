@@ -6,8 +6,8 @@ import streamlit as st
 
 from _ui.job import Job
 from _ui.text import escape
-from swjm_core import startup
 from swjm_core.monitor import Monitor
+from swjm_core.server import startup
 
 
 @st.fragment(run_every=0.5)

@@ -5,7 +5,7 @@ import streamlit as st
 from _ui.cluster import offered_scheduler
 from _ui.state import workspace
 from _ui.text import count, escape
-from swjm_core import startup
+from swjm_core.server import startup
 
 
 def show() -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from _ui import jobs, state, widgets
-from swjm_core.charts.standard_models import ratio_chart
+from swjm_core.companions.charts import ratio_chart
 from swjm_core.monitor import Monitor
 
 MAX_ROWS = 40

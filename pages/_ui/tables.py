@@ -5,7 +5,7 @@ from typing import Literal
 import pandas as pd
 import streamlit as st
 
-from swjm_core.data.export import to_csv
+from swjm_core.tables.export import to_csv
 
 
 def table_height(table: pd.DataFrame) -> Literal["content", "auto"]:

@@ -2,7 +2,7 @@
 
 import re
 
-from swjm_core.data.notes import counted as count
+from swjm_core.words import counted as count
 
 __all__ = ["count", "escape"]
 

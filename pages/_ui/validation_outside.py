@@ -10,8 +10,7 @@ import swjm_core as sw
 from _ui import data_columns, data_draft, data_report, data_source, state
 from _ui.data_draft import Draft, File, Stages
 from _ui.text import escape
-from swjm_core.data.encoding import Categorical
-from swjm_core.data.options import Options
+from swjm_core.cohort.options import Options
 from swjm_core.display.model_card import cohort_text
 from swjm_core.errors import InputError
 
@@ -63,7 +62,7 @@ def _open(file: File) -> None:
 
 def _draft(file: File, estimate: sw.Estimate) -> Draft:
     """The model's covariates with no level pooled, in the layout of the cohort under study if the columns are there."""
-    categories = [variable.name for variable in estimate.encoding.variables if isinstance(variable, Categorical)]
+    categories = [variable.name for variable in estimate.encoding.inputs if variable.is_text]
     draft = Draft(file, options=Options(rare_level=0, categorical=categories), listed=tuple(estimate.encoding.names))
     own, table = data_draft.published(), draft.run().main
     if own and table and (layout := own.run().layout) and all(map(table.find, layout.columns())):

@@ -12,10 +12,9 @@ import swjm_core as sw
 from _ui import report, state, widgets
 from _ui.tables import download_csv
 from _ui.text import count, escape
-from swjm_core.charts import validation as charts
 from swjm_core.charts.theme import Chart
-from swjm_core.display import model_checks
-from swjm_core.evaluation import verdict
+from swjm_core.evaluation.validation import charts, verdict
+from swjm_core.evaluation.validation import check_wording as model_checks
 from swjm_core.models.catalog import OUTCOMES
 
 BADGES = {verdict.GOOD: "green", verdict.LIMITED: "orange", verdict.POOR: "red", verdict.UNKNOWN: "gray"}

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS, ratio_ticks, time_title
-from swjm_core.data.notes import counted
 from swjm_core.display.forecast import BASELINE
 from swjm_core.display.wording import ratio_text
 from swjm_core.models.catalog import MODELS, OUTCOMES, listed
+from swjm_core.words import counted
 
 if TYPE_CHECKING:
     from swjm_core.display.forecast import Forecast, Outlook

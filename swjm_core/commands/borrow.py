@@ -7,10 +7,11 @@ from swjm_core.commands.data_options import add_data_options, cohort_from_option
 from swjm_core.commands.output import require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.commands.standard_options import print_json, print_report
-from swjm_core.companions.published import Published
-from swjm_core.data.notes import Question
-from swjm_core.display.borrowing import joint_ratios, joint_record, readable, weight_text
+from swjm_core.companions.borrowing.published import Published
+from swjm_core.companions.borrowing.wording import joint_ratios, joint_record, readable, weight_text
 from swjm_core.errors import InputError
+from swjm_core.tables.notes import Question
+from swjm_core.terms.encoding import encoding_of
 
 
 def add_borrowing_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     with terminal_monitor() as monitor:
         outside, cohort = outside_from_options(args), cohort_from_options(args)
         options = {name: getattr(args, name) for name in ("eta", "frailty", "folds", "seed")}
-        covariates = cohort.encoding.names if args.no_selection else None
+        covariates = encoding_of(cohort).names if args.no_selection else None
         result = sw.borrow(cohort, outside, covariates=covariates, monitor=monitor, **options)
     if args.save:
         result.save(args.save)

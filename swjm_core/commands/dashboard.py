@@ -12,11 +12,11 @@ import threading
 import time
 import webbrowser
 
-from swjm_core import startup
-from swjm_core.access import NAMES_VARIABLE, SIGN_IN, TOKEN_VARIABLE, Access, is_loopback, plain_address
-from swjm_core.data.samples import app_folder
+from swjm_core.cohort.samples import app_folder
 from swjm_core.errors import InputError, require_number
-from swjm_core.guard import host_name
+from swjm_core.server import startup
+from swjm_core.server.access import NAMES_VARIABLE, SIGN_IN, TOKEN_VARIABLE, Access, is_loopback, plain_address
+from swjm_core.server.guard import host_name
 
 LOOPBACK = "127.0.0.1"
 EVERYWHERE = {"0.0.0.0": LOOPBACK, "::": "::1"}  # each with the loopback address that it takes in

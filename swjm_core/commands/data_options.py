@@ -5,16 +5,16 @@ from dataclasses import fields, replace
 from typing import Any
 
 from swjm_core.analysis import Analysis, load_analysis
-from swjm_core.data.cohort import Cohort
-from swjm_core.data.layouts import LAYOUTS, OUTCOMES, PARTS, Layout
-from swjm_core.data.load import assemble, follow, read_tables, with_mapping_note
-from swjm_core.data.notes import Question
-from swjm_core.data.options import TIME_UNITS, Options
-from swjm_core.data.propose import propose
-from swjm_core.data.screening import screen
-from swjm_core.data.table import Table
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.layouts.kinds import LAYOUTS, OUTCOMES, PARTS, Layout
+from swjm_core.cohort.layouts.propose import propose
+from swjm_core.cohort.load import assemble, follow, read_tables, with_mapping_note
+from swjm_core.cohort.options import TIME_UNITS, Options
+from swjm_core.cohort.screening import screen
 from swjm_core.errors import InputError
 from swjm_core.selection.settings import Settings
+from swjm_core.tables.notes import Question
+from swjm_core.tables.table import Table
 
 HINTS = {
     "codes": "Give them like: --readmission COLUMN=CODE --death COLUMN=CODE,CODE",

@@ -9,10 +9,10 @@ import swjm_core as sw
 from swjm_core.commands.data_options import saved_settings
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.commands.standard_options import add_standard_options, data_from_options, print_json, print_report
-from swjm_core.companions.fine_gray import FineGrayFit, Problem, fine_gray_endpoint
-from swjm_core.companions.fine_gray_path import cross_validate
-from swjm_core.companions.fine_gray_versus import NEITHER, selection_beside
-from swjm_core.display.standard_models import common_record, ratios, readable_ratios
+from swjm_core.companions.fine_gray.fit import FineGrayFit, Problem, fine_gray_endpoint
+from swjm_core.companions.fine_gray.path import cross_validate
+from swjm_core.companions.fine_gray.versus import NEITHER, selection_beside
+from swjm_core.companions.wording import common_record, ratios, readable_ratios
 from swjm_core.errors import InputError
 from swjm_core.monitor import Monitor
 from swjm_core.selection.settings import RULES

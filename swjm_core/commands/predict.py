@@ -10,15 +10,15 @@ import pandas as pd
 
 import swjm_core as sw
 from swjm_core.commands.data_options import HINTS, add_reading
-from swjm_core.data.export import to_csv
-from swjm_core.data.notes import Question
-from swjm_core.data.options import Reading
 from swjm_core.display.forecast import recorded_outcomes
 from swjm_core.display.horizons import duration_text, horizons_ahead, period_text, usual_horizon
 from swjm_core.display.model_card import CAVEATS, cohort_text, validation_text
 from swjm_core.display.ranking import TITLES, rank_patients, read_patients, readable
 from swjm_core.errors import InputError, require_number
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.tables.export import to_csv
+from swjm_core.tables.notes import Question
+from swjm_core.tables.options import Reading
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

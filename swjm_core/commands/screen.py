@@ -8,9 +8,10 @@ from swjm_core.commands.data_options import add_data_options, cohort_from_option
 from swjm_core.commands.model_options import add_model_options, settings_from_options
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.commands.standard_options import print_json, print_report
-from swjm_core.companions.outside import chosen_variables
-from swjm_core.display.screen import missed_text, readable, untested_text
+from swjm_core.companions.borrowing.outside import chosen_variables
+from swjm_core.companions.screen.wording import missed_text, readable, untested_text
 from swjm_core.errors import InputError
+from swjm_core.terms.encoding import encoding_of
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     options = {name: getattr(args, name) for name in ("trees", "trim", "guided", "tune", "subsamples")}
     with terminal_monitor() as monitor:
         cohort = cohort_from_options(args)
-        asked = chosen_variables(cohort.encoding, [args.dependence]) if args.dependence else []
+        asked = chosen_variables(encoding_of(cohort), [args.dependence]) if args.dependence else []
         fit = sw.cv_stagewise(cohort, monitor=monitor.silent(), **asdict(settings))
         found = sw.screen(cohort, fit, seed=settings.seed, monitor=monitor, **options)
         curves = {

@@ -13,12 +13,14 @@ from swjm_core.commands.data_options import add_data_options, cohort_from_option
 from swjm_core.commands.model_options import add_model_options, settings_from_options
 from swjm_core.commands.output import require_output
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.display.stability import selection_text, stability_record, unselected_text
-from swjm_core.display.wording import describe_fit, number_text, percent_text
+from swjm_core.display.wording import describe_fit, percent_text
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.evaluation.power import MATTERS, with_verdicts
-from swjm_core.evaluation.stability import NOISE_DRAWS, SUBSAMPLES
+from swjm_core.evaluation.stability.power import MATTERS, with_verdicts
+from swjm_core.evaluation.stability.run import NOISE_DRAWS, SUBSAMPLES
+from swjm_core.evaluation.stability.wording import selection_text, stability_record, unselected_text
 from swjm_core.models.catalog import MODELS
+from swjm_core.terms.encoding import encoding_of
+from swjm_core.words import number_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +76,7 @@ def _check_requests(args: argparse.Namespace, cohort: sw.Cohort) -> None:
     if bool(args.dependence) != (args.horizon is not None):
         raise InputError("--dependence and --horizon go together, as in: --dependence age --horizon 365")
     for name in args.dependence:
-        require_choice("--dependence", name, cohort.encoding.names)
+        require_choice("--dependence", name, encoding_of(cohort).names)
         require_number("--horizon", args.horizon, 0, float(cohort.stop.max()))
 
 

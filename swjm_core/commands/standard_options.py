@@ -8,11 +8,11 @@ from dataclasses import fields
 from typing import Any
 
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, column_names
-from swjm_core.data.options import Reading
-from swjm_core.data.table import Table, read_table
 from swjm_core.display.effects import STEPS
 from swjm_core.display.results import strict_json
 from swjm_core.errors import InputError
+from swjm_core.tables.options import Reading
+from swjm_core.tables.table import Table, read_table
 
 
 def add_standard_options(parser: argparse.ArgumentParser) -> Any:

@@ -16,9 +16,9 @@ from swjm_core.commands.data_options import add_data_options, cohort_from_option
 from swjm_core.commands.model_options import add_model_options, settings_from_options
 from swjm_core.commands.output import require_output
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.display.model_checks import effects_text, residuals_text
 from swjm_core.errors import InputError, require_choice
-from swjm_core.evaluation.verdict import readable_subgroups
+from swjm_core.evaluation.validation.check_wording import effects_text, residuals_text
+from swjm_core.evaluation.validation.verdict import readable_subgroups
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
 

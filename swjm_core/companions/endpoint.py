@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.observed import observed_risks
 from swjm_core.companions.frames import PlainTable, Terms
-from swjm_core.data.cohort import Cohort
-from swjm_core.data.column import NUMBER, Column
-from swjm_core.data.encoding import Categorical
-from swjm_core.data.notes import counted, listed
-from swjm_core.data.observed import observed_risks
-from swjm_core.data.options import names
-from swjm_core.data.ordering import firsts, lasts
-from swjm_core.data.spelling import fold, label
-from swjm_core.data.table import Source
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.checks import levels_without_events
+from swjm_core.tables.column import NUMBER, Column
+from swjm_core.tables.options import names
+from swjm_core.tables.ordering import firsts, lasts
+from swjm_core.tables.spelling import fold, label
+from swjm_core.tables.table import Source
+from swjm_core.terms.encoding import encoding_of
+from swjm_core.terms.inputs import Category
+from swjm_core.words import counted, listed
 
 Data: TypeAlias = Cohort | Source | Mapping[str, Any]
 INTERCEPT, LOG_SCALE = "(Intercept)", "Log(scale)"
@@ -43,7 +44,7 @@ class Endpoint:
     def subset(self, keep: Flags) -> "Endpoint":
         """These patients, encoded and scaled afresh. A term that no longer varies stays, as zeros."""
         spells = self.spells.subset(keep)
-        return Endpoint(self.name, spells, Terms(spells.baseline, spells.encoding))
+        return Endpoint(self.name, spells, Terms(spells.baseline, encoding_of(spells)))
 
     def observed(self, times: Floats, patients: Flags | None = None) -> pd.DataFrame:
         """The `risk` of the event by each time (Kaplan-Meier, or Aalen-Johansen if one competes), and `at_risk`."""
@@ -99,13 +100,13 @@ def from_cohort(cohort: Cohort, outcome: Any, covariates: Sequence[str] | None, 
         covariates=baseline.iloc[patient[opens]].reset_index(drop=True),
         references={own: level for own, level in cohort.references.items() if level in set(baseline.get(own, ()))},
     )
-    return Endpoint(name, spells, Terms(spells.baseline, spells.encoding).checked(), tuple(notes))
+    return Endpoint(name, spells, Terms(spells.baseline, encoding_of(spells)).checked(), tuple(notes))
 
 
 def _baseline(cohort: Cohort, covariates: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:
     """Each patient's first values. A variable that starts the same for all is left out, unless it was asked for."""
-    known = {fold(name): name for name in cohort.encoding.names}
-    wanted = cohort.encoding.names if covariates is None else names("covariates", covariates)
+    known = {fold(name): name for name in encoding_of(cohort).names}
+    wanted = encoding_of(cohort).names if covariates is None else names("covariates", covariates)
     if unknown := [name for name in wanted if fold(name) not in known]:
         raise InputError(f"The cohort has no covariate '{unknown[0]}'. Choose from: {listed(known.values(), 30)}.")
     frame, notes = cohort.baseline[list(dict.fromkeys(known[fold(name)] for name in wanted))], []
@@ -117,7 +118,7 @@ def _baseline(cohort: Cohort, covariates: Sequence[str] | None) -> tuple[pd.Data
         later, first = cohort.covariates[name].array, frame[name].array.take(cohort.patient)
         if np.any((later != first) & ~pd.isna(later)):
             changing.append(name)
-        if isinstance(cohort.encoding[name], Categorical):
+        if encoding_of(cohort)[name].is_text:
             frame[name] = frame[name].astype("category").cat.remove_unused_categories()
     if changing:
         notes.append(f"Each patient's first value is used for what changes during follow-up: {listed(changing)}.")
@@ -145,7 +146,7 @@ def from_table(
     terms = table.terms(covariates, taken)
     if not target.any():
         raise InputError(f"Column '{status.name}' holds no events, so there is nothing to model. Check its codes.")
-    pooled = {own.name: own.pooled for own in terms.encoding.variables if isinstance(own, Categorical)}
+    pooled = {own.name: own.pooled for own in terms.encoding.inputs if isinstance(own, Category)}
     stop = np.maximum(stop, np.finfo(float).tiny)  # an event at time 0 counts
     always = np.ones(len(stop), bool)
     spells = Cohort(table.ids, table.patient, start, stop, target, other, always, terms.covariates, pooled=pooled)

@@ -11,18 +11,19 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf
 
 from swjm_core.arrays import Floats
-from swjm_core.data import covariates as rules
-from swjm_core.data.cells import as_numbers
-from swjm_core.data.column import Column
-from swjm_core.data.encoding import Encoding, learn_encoding
-from swjm_core.data.gathering import by_code
-from swjm_core.data.limits import require_within
-from swjm_core.data.notes import listed
-from swjm_core.data.options import Options, names
-from swjm_core.data.records import Records
-from swjm_core.data.spans import Spans
-from swjm_core.data.table import Source, Table, read_table
+from swjm_core.cohort import covariates as rules
+from swjm_core.cohort.options import Options
+from swjm_core.cohort.records import Records
+from swjm_core.cohort.spans import Spans
 from swjm_core.errors import InputError
+from swjm_core.tables.cells import as_numbers
+from swjm_core.tables.column import Column
+from swjm_core.tables.gathering import by_code
+from swjm_core.tables.limits import require_within
+from swjm_core.tables.options import names
+from swjm_core.tables.table import Source, Table, read_table
+from swjm_core.terms.encoding import Encoding, learn_encoding
+from swjm_core.words import listed
 
 CONSTANT = 1e-11  # a spread below this share of the mean is rounding noise
 COLLINEAR = 1e-10  # the share of a term's variance that earlier terms must leave unexplained

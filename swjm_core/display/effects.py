@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from swjm_core.data.encoding import Categorical, Encoding, Variable
-from swjm_core.display.wording import number_text, ratio_text
+from swjm_core.display.wording import ratio_text
 from swjm_core.errors import require_choice
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE, ROLES
+from swjm_core.terms.encoding import Encoding, encoding_of
+from swjm_core.terms.groups import TermGroup
+from swjm_core.words import number_text
 
 if TYPE_CHECKING:
     from swjm_core import Fit
@@ -21,7 +23,7 @@ STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One u
 
 def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
-    steps = term_steps(fit.cohort.encoding, fit.estimate.scale, per)
+    steps = term_steps(encoding_of(fit.cohort), fit.estimate.scale, per)
     table = fit.summary(steps["step"]).copy()
     for name in steps:
         table.insert(1, name, steps.loc[table.index, name])
@@ -35,24 +37,17 @@ def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
 def term_steps(encoding: Encoding, scale: pd.Series, per: str = "round") -> pd.DataFrame:
     """Each term's `step`, and that `contrast` in words. `scale` holds the terms' standard deviations."""
     require_choice("The step", per, STEPS)
-    steps = [_step(variable, term, scale[term], per) for variable in encoding.variables for term in variable.terms]
+    steps = [_step(group, term, scale[term], per) for group in encoding.groups for term in group.terms]
     return pd.DataFrame(steps, encoding.terms, ["step", "contrast"])
 
 
-def _step(variable: Variable, term: str, deviation: float, per: str) -> tuple[float, str]:
-    if isinstance(variable, Categorical) or variable.is_flag:
-        return 1.0, level_contrast(variable, term)
+def _step(group: TermGroup, term: str, deviation: float, per: str) -> tuple[float, str]:
+    if contrast := group.contrast(term):
+        return 1.0, contrast
     size = 1.0 if per == "unit" or not deviation > 0 else deviation
     if per == "round":
-        size = max(round_step(size), 1.0 if variable.whole else 0.0)
+        size = max(round_step(size), 1.0 if all(own.whole for own in group.inputs) else 0.0)
     return size, f"per {number_text(size)}"
-
-
-def level_contrast(variable: Variable, term: str) -> str:
-    """What a term of a category or a flag compares."""
-    if isinstance(variable, Categorical):
-        return f"{term.removeprefix(f'{variable.name}=')} vs {variable.reference}"
-    return "yes vs no"
 
 
 def round_step(size: float) -> float:

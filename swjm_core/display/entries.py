@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from swjm_core.data.encoding import MISSING_LEVEL, Categorical, Numeric, Variable
-from swjm_core.data.spelling import YES_NO, fold
-from swjm_core.display.wording import number_text
-
-FLAG = {0: "No", 1: "Yes"}
+from swjm_core.cohort.cohort import MISSING_LEVEL
+from swjm_core.tables.spelling import fold
+from swjm_core.terms.inputs import Input
 
 
 class Entry(NamedTuple):
@@ -20,33 +18,16 @@ class Entry(NamedTuple):
     changed: bool = False  # from the baseline's value
 
 
-def entry(variable: Variable, value: Any) -> Entry:
+def entry(variable: Input, value: Any) -> Entry:
     if pd.isna(value):
         return Entry(variable.name, "unknown", True, False, stand_in_text(variable))
-    if isinstance(variable, Categorical):
-        return Entry(variable.name, variable.level_of(value), False, False, "")
-    number = float(YES_NO.get(fold(value), value) if isinstance(value, str) else value)
-    outside = not variable.low <= number <= variable.high
-    remark = f"outside the cohort's range, {range_text(variable)}" if outside else ""
-    return Entry(variable.name, as_text(variable, number), False, outside, remark)
+    value = variable.value_of(value)
+    outside = bool(variable.outside(value))
+    remark = f"outside the cohort's range, {variable.range_text}" if outside else ""
+    return Entry(variable.name, variable.text(value), False, outside, remark)
 
 
-def as_text(variable: Variable, value: Any) -> str:
-    if isinstance(variable, Categorical):
-        return str(value)
-    return FLAG[value] if variable.is_flag and value in FLAG else number_text(value, 6)
-
-
-def stand_in(variable: Variable) -> Any:
-    """What the model uses in place of an unknown value."""
-    return variable.level_of(None) if isinstance(variable, Categorical) else variable.typical
-
-
-def stand_in_text(variable: Variable) -> str:
-    if isinstance(variable, Categorical) and fold(stand_in(variable)) == MISSING_LEVEL:
+def stand_in_text(variable: Input) -> str:
+    if fold(variable.stand_in) == MISSING_LEVEL:
         return "counted with the cohort's patients for whom it was missing"
-    return f"taken as the cohort's typical value, {as_text(variable, stand_in(variable))}"
-
-
-def range_text(variable: Numeric) -> str:
-    return f"{number_text(variable.low, 6)} to {number_text(variable.high, 6)}"
+    return f"taken as the cohort's typical value, {variable.text(variable.stand_in)}"

@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
-from swjm_core.data.encoding import Numeric, Variable
-from swjm_core.display.entries import Entry, entry, stand_in
+from swjm_core.display.entries import Entry, entry
 from swjm_core.display.frequencies import EXPECTED, Figure, in_hundred
 from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizon
 from swjm_core.display.model_card import CAVEATS, history_text
@@ -22,6 +21,7 @@ from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES, listed
 from swjm_core.prediction.caseload import Caseload
 from swjm_core.prediction.risks import MEASURES, History
+from swjm_core.terms.inputs import Input
 
 if TYPE_CHECKING:
     from swjm_core import Estimate
@@ -213,10 +213,10 @@ def make_forecast(
     return Forecast(estimate, history, horizons, horizon, times, outlooks)
 
 
-def _column(variable: Variable, rows: Sequence[Mapping[str, Any]]) -> Any:
+def _column(variable: Input, rows: Sequence[Mapping[str, Any]]) -> Any:
     """Plain floats where it can, which encode fastest."""
-    cells = [stand_in(variable) if pd.isna(value := row.get(variable.name)) else value for row in rows]
-    numbers = isinstance(variable, Numeric) and all(isinstance(cell, int | float) for cell in cells)
+    cells = [variable.stand_in if pd.isna(value := row.get(variable.name)) else value for row in rows]
+    numbers = not variable.is_text and all(isinstance(cell, int | float) for cell in cells)
     return np.array(cells, dtype=float) if numbers else cells
 
 

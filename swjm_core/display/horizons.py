@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from swjm_core.display.effects import round_step
-from swjm_core.display.wording import number_text
 from swjm_core.errors import InputError
+from swjm_core.words import number_text
 
 if TYPE_CHECKING:
     from swjm_core.prediction.population import Description

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from swjm_core.data.notes import counted
 from swjm_core.display.horizons import duration_text, moment_text
 from swjm_core.models.catalog import MODELS
+from swjm_core.words import counted
 
 if TYPE_CHECKING:
     from swjm_core import Estimate, History

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats
-from swjm_core.data.encoding import Categorical, Numeric
-from swjm_core.data.notes import counted, listed
-from swjm_core.data.propose import propose_id
+from swjm_core.cohort.layouts.propose import propose_id
 from swjm_core.display.entries import entry
 from swjm_core.display.forecast import available_measures, recorded_outcomes
 from swjm_core.display.frequencies import value_text
 from swjm_core.display.horizons import duration_text
 from swjm_core.display.wording import ratio_text
 from swjm_core.errors import InputError, require_choice
+from swjm_core.terms.inputs import Input
+from swjm_core.words import counted, listed
 
 if TYPE_CHECKING:
     from swjm_core import Estimate
-    from swjm_core.data.table import Table
+    from swjm_core.tables.table import Table
 
 DRIVERS = 3
 LEAST_DRIVER = np.log(1.05)
@@ -59,8 +59,8 @@ def read_patients(estimate: Estimate, table: Table, id: str | None = None) -> Pa
         )
     encoding = estimate.encoding.only(estimate.variables)
     values = table.covariates_for(encoding)
-    for variable in encoding.variables:
-        if isinstance(variable, Categorical):
+    for variable in encoding.inputs:
+        if variable.is_text:
             _require_levels(variable, values[variable.name])
     used = {table[name].name for name in estimate.variables}
     notes = [f"Column '{name}' {table[name].remark}." for name in sorted(used) if table[name].remark]
@@ -78,10 +78,10 @@ def read_patients(estimate: Estimate, table: Table, id: str | None = None) -> Pa
     return PatientList(values, ids, tuple(notes))
 
 
-def _require_levels(variable: Categorical, values: pd.Series) -> None:
+def _require_levels(variable: Input, values: pd.Series) -> None:
     for row, value in values.dropna().drop_duplicates().items():
         try:
-            variable.level_of(value)
+            variable.value_of(value)
         except InputError as error:
             raise InputError(f"Row {row}: {error}") from None
 
@@ -116,8 +116,7 @@ def rank_patients(estimate: Estimate, patients: PatientList, time: float, by: st
 def _outside(estimate: Estimate, values: pd.DataFrame) -> Flags:
     outside = np.zeros(values.shape, dtype=bool)
     for k, (name, column) in enumerate(values.items()):
-        if isinstance(variable := estimate.encoding[name], Numeric):
-            outside[:, k] = (column < variable.low) | (column > variable.high)
+        outside[:, k] = estimate.encoding[name].outside(column)
     return outside
 
 
@@ -162,5 +161,5 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
 def template(estimate: Estimate) -> pd.DataFrame:
     """A list to fill in, with one typical patient as an example."""
-    variables = estimate.encoding.only(estimate.variables).variables
+    variables = estimate.encoding.only(estimate.variables).inputs
     return pd.DataFrame([{"patient id": "example", **{v.name: entry(v, v.typical).text for v in variables}}])

@@ -5,19 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from swjm_core.data.notes import counted
 from swjm_core.models.catalog import MODELS
 from swjm_core.selection.settings import PENALTIES
+from swjm_core.words import counted, number_text
 
 if TYPE_CHECKING:
     from swjm_core import Fit
-
-
-def number_text(value: float, digits: int = 3) -> str:
-    """A number to so many significant digits, never in scientific notation."""
-    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def ratio_text(ratio: float, low: float = math.nan, high: float = math.nan) -> str:

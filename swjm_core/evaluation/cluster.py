@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError
 from swjm_core.monitor import Monitor
 from swjm_core.threads import Item, Result

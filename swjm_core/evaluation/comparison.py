@@ -16,6 +16,7 @@ from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES, Settings
+from swjm_core.terms.encoding import encoding_of
 
 PICKED_BY_SOME, ROLE_DIFFERS, DIRECTION_DIFFERS = "Picked by some", "Role differs", "Direction differs"
 AGREED, UNPICKED = "All agree", "Picked by none"
@@ -125,7 +126,7 @@ def _reversed_variables(fits: Sequence[sw.Fit]) -> list[str]:
     """The variables with a term that raises an outcome in one fit and lowers it in another."""
     values = np.array([[fit.estimate.alpha, fit.estimate.beta] for fit in fits])
     reverses = ((values > 0).any(axis=0) & (values < 0).any(axis=0)).any(axis=0)
-    encoding = fits[0].cohort.encoding
+    encoding = encoding_of(fits[0].cohort)
     return [encoding.names[owner] for owner in encoding.owner[reverses]]
 
 

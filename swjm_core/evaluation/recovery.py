@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import swjm_core as sw
-from swjm_core.data.samples import SWJM_LAYOUT
+from swjm_core.cohort.samples import SWJM_LAYOUT
 from swjm_core.errors import require_number
 from swjm_core.models.simulate import Simulation, generate_data
 from swjm_core.monitor import Monitor

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 from joblib import Parallel, delayed
 
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.evaluation.cluster import connect
 from swjm_core.monitor import Monitor
 from swjm_core.threads import Item, Result, thread_count, use_threads

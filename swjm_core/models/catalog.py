@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError
 
 OUTCOMES = ("readmission", "death")

@@ -3,17 +3,18 @@
 import numpy as np
 
 from swjm_core.arrays import Floats, Ints
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.models.follow_up import FollowUp
 from swjm_core.models.interface import MODEL_TYPES, Equations
+from swjm_core.terms.encoding import encoding_of
 
 
-class Design:
+class DesignMatrix:
     """Coefficients called `theta` are (2, terms) on this standardised scale."""
 
     def __init__(self, cohort: Cohort, model: str, frailty: bool, always_walk: bool = False) -> None:
         """The frailty is dropped where the data cannot inform its variance, unless `always_walk`."""
-        self.cohort, self.name, self.encoding, self.n = cohort, model, cohort.encoding, cohort.n_patients
+        self.cohort, self.name, self.encoding, self.n = cohort, model, encoding_of(cohort), cohort.n_patients
         kind = MODEL_TYPES[model]
         rows = follow_up(cohort)
         units = kind.covariate_rows(cohort.first_rows, cohort.n_rows)

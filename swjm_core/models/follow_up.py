@@ -31,7 +31,7 @@ class FollowUp(NamedTuple):
         return rows, kept
 
 
-class Curve(NamedTuple):
+class CumulativeHazard(NamedTuple):
     """A cumulative hazard: a step function that follow-up supports as far as `end`."""
 
     times: Floats  # rising
@@ -45,18 +45,18 @@ class Curve(NamedTuple):
     def before(self, times: Floats) -> Floats:
         return np.append(0.0, self.values)[np.searchsorted(self.times, times * (1 - 1e-12))]
 
-    def after(self, time: float) -> "Curve":
+    def after(self, time: float) -> "CumulativeHazard":
         """What is added later than `time`, on a clock that starts then."""
         later = self.times > time * (1 + 1e-12)
-        return Curve(self.times[later] - time, self.values[later] - self.at(np.array(time)), self.end - time)
+        return CumulativeHazard(self.times[later] - time, self.values[later] - self.at(np.array(time)), self.end - time)
 
-    def thinned(self, most: int) -> "Curve":
+    def thinned(self, most: int) -> "CumulativeHazard":
         """At most about `most` of the steps, spared where a step matters most: early on, and in the sparse tail."""
         if len(self.times) <= most:
             return self
         by_count = (np.linspace(0, 1, most // 2) ** 2 * (len(self.times) - 1)).astype(int)
         kept = np.union1d(by_count, np.searchsorted(self.values, np.linspace(0, self.values[-1], most // 2)))
-        return Curve(self.times[kept], self.values[kept], self.end)
+        return CumulativeHazard(self.times[kept], self.values[kept], self.end)
 
     def supports(self, times: Floats) -> Flags:
         return times <= self.end * (1 + 1e-12)
@@ -65,7 +65,7 @@ class Curve(NamedTuple):
 class Baselines(NamedTuple):
     """The average patient's cumulative hazards."""
 
-    readmission: Curve
-    death: Curve
-    first_readmission: Curve
-    death_before_readmission: Curve
+    readmission: CumulativeHazard
+    death: CumulativeHazard
+    first_readmission: CumulativeHazard
+    death_before_readmission: CumulativeHazard

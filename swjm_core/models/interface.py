@@ -7,11 +7,11 @@ from numba.extending import overload
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.jit import kernel
-from swjm_core.models.cox import CoxEquations, cox_equations
 from swjm_core.models.follow_up import Baselines, FollowUp
-from swjm_core.models.frailty import FrailtyEquations, frailty_walk
-from swjm_core.models.jfm import FrailtyModel
-from swjm_core.models.jscm import ScaleChangeEquations, ScaleChangeModel, scale_change_residuals
+from swjm_core.models.frailty.cox import CoxEquations, cox_equations
+from swjm_core.models.frailty.equations import FrailtyModel
+from swjm_core.models.frailty.walk import FrailtyEquations, frailty_walk
+from swjm_core.models.scale_change.equations import ScaleChangeEquations, ScaleChangeModel, scale_change_residuals
 
 Equations = CoxEquations | FrailtyEquations | ScaleChangeEquations
 BOTH = 3  # the bits of `moved`: 1 for readmission, 2 for death

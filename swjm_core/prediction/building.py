@@ -9,7 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Floats
 from swjm_core.models.catalog import MODELS
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
 from swjm_core.models.linear import predictors
 from swjm_core.monitor import Monitor
@@ -27,7 +27,7 @@ SPREAD_TIMES = 61
 
 
 def estimate_from_refit(
-    design: Design,
+    design: DesignMatrix,
     settings: Settings,
     kind: str,
     refit: Refit,
@@ -45,7 +45,7 @@ def estimate_from_refit(
 
 
 def build_estimate(
-    design: Design,
+    design: DesignMatrix,
     settings: Settings,
     kind: str,
     theta: Floats,
@@ -80,11 +80,11 @@ def build_estimate(
     )
 
 
-def _average_patient(design: Design, theta: Floats) -> Floats:
+def _average_patient(design: DesignMatrix, theta: Floats) -> Floats:
     return (theta @ ((design.average_patient - design.centre) / design.scale))[:, None]
 
 
-def _draws(design: Design, refit: Refit, baselines: Baselines, seed: int) -> Draws:
+def _draws(design: DesignMatrix, refit: Refit, baselines: Baselines, seed: int) -> Draws:
     """Each resample takes one Newton step from the solution, then estimates its own baselines there."""
     solution, system = refit.solution, refit.solution.system
     eta, inverse, times = system.eta(solution.x), solution.inverse_slope, [curve_times(c) for c in baselines]
@@ -106,7 +106,7 @@ def _draws(design: Design, refit: Refit, baselines: Baselines, seed: int) -> Dra
     return Draws(theta / design.scale, variance, tuple(curve.astype(np.float32) for curve in curves))
 
 
-def _risk_spread(design: Design, eta: Floats, variance: float, baselines: Baselines) -> RiskSpread:
+def _risk_spread(design: DesignMatrix, eta: Floats, variance: float, baselines: Baselines) -> RiskSpread:
     units = design.first_units()
     ratios = np.exp(eta[:, units[np.lexsort(eta[:, units])]])
     ratios = ratios[:, np.unique(np.linspace(0, design.n - 1, SPREAD_PATIENTS).round().astype(int))]

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
-from swjm_core.data.encoding import Encoding
 from swjm_core.errors import InputError, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.follow_up import Baselines
@@ -20,6 +19,7 @@ from swjm_core.prediction.risks import MEASURES, History
 from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.prediction.uncertainty import Draws
 from swjm_core.selection.settings import Settings
+from swjm_core.terms.encoding import Encoding
 
 Times = float | Sequence[float] | Floats
 Patients: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]

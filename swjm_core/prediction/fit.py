@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import ndtr
 
 from swjm_core.arrays import Flags, Floats
-from swjm_core.data.cohort import Cohort
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate, estimate_from_refit
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
@@ -27,7 +27,7 @@ from swjm_core.selection.settings import PENALTIES, Settings
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    design: Design
+    design: DesignMatrix
     path: Path
     cv: CrossValidation
     lambda_: float

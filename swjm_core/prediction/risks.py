@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats
-from swjm_core.models.follow_up import Baselines, Curve
+from swjm_core.models.follow_up import Baselines, CumulativeHazard
 
 MEASURES = ("readmission_risk", "death_risk", "event_free", "expected_readmissions")
 KNOTS = 512  # sums over more readmission times than this take neighbouring times together
@@ -25,7 +25,7 @@ class History(NamedTuple):
 class Hazard(NamedTuple):
     """Patients' cumulative hazards, level x curve(speed x t). Both factors are (patients, 1), or (1, 1) for all."""
 
-    curve: Curve
+    curve: CumulativeHazard
     level: Floats
     speed: Floats
 

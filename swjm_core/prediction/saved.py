@@ -11,15 +11,17 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
-from swjm_core.data.encoding import Categorical, Encoding, Numeric, Variable
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
-from swjm_core.models.follow_up import Baselines, Curve
+from swjm_core.models.follow_up import Baselines, CumulativeHazard
 from swjm_core.prediction.estimate import Estimate, covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
 from swjm_core.prediction.scorecard import Metric, Scorecard
 from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.selection.settings import Settings
+from swjm_core.terms.encoding import Encoding
+from swjm_core.terms.groups import Indicators, Straight, TermGroup
+from swjm_core.terms.inputs import Category, number_input
 
 FORMAT, VERSION = "swjm model", 1
 MAX_BYTES = 50_000_000
@@ -31,7 +33,7 @@ def model_bytes(estimate: Estimate) -> bytes:
         "kind": estimate.kind,
         "settings": asdict(estimate.settings),
         "cohort": estimate.description._asdict(),
-        "variables": [{"type": type(v).__name__.lower(), **asdict(v)} for v in estimate.encoding.variables],
+        "variables": [_group_record(group) for group in estimate.encoding.groups],
         "terms": estimate.encoding.terms,
         **{name: getattr(estimate, name).tolist() for name in ("alpha", "beta", "means", "scale")},
         "frailty_variance": estimate.frailty_variance,
@@ -45,6 +47,12 @@ def model_bytes(estimate: Estimate) -> bytes:
     }
     model = json.loads(json.dumps(model, default=_plain))
     return _canonical({"format": FORMAT, "version": VERSION, "checksum": _checksum(model), "model": model})
+
+
+def _group_record(group: TermGroup) -> dict[str, Any]:
+    if group.reference is None:
+        return {"type": "numeric", **asdict(group.inputs[0])}
+    return {"type": "categorical", "reference": group.reference, **asdict(group.inputs[0])}
 
 
 def _plain(value: Any) -> Any:
@@ -128,13 +136,13 @@ def _numbers(values: Any, *shape: int) -> Floats:
     return np.asarray_chkfinite(values, dtype=float).reshape(shape)
 
 
-def _variable(type: str, name: str, **fields: Any) -> Variable:
+def _variable(type: str, name: str, **fields: Any) -> TermGroup:
     if type == "numeric":
         median, low, high = (float(fields[key]) for key in ("typical", "low", "high"))
-        return Numeric(str(name), median, low, high, bool(fields["whole"]))
+        return Straight(number_input(str(name), median, low, high, bool(fields["whole"])))
     levels, pooled = (tuple(map(str, fields[key])) for key in ("levels", "pooled"))
     typical, reference = (require_choice(key, fields[key], levels) for key in ("typical", "reference"))
-    return Categorical(str(name), typical, levels, reference, pooled)
+    return Indicators(Category(str(name), typical, levels, pooled), reference)
 
 
 def _scorecard(validated_on: str, verdict: str, metrics: Any, subsamples: int, selected: Any) -> Scorecard:
@@ -146,8 +154,8 @@ def _scorecard(validated_on: str, verdict: str, metrics: Any, subsamples: int, s
     return Scorecard(str(validated_on), str(verdict), tuple(metric(**m) for m in metrics), int(subsamples), shares)
 
 
-def _curve(times: Any, values: Any, end: float) -> Curve:
-    curve = Curve(_numbers(times, len(times)), _numbers(values, len(times)), float(end))
+def _curve(times: Any, values: Any, end: float) -> CumulativeHazard:
+    curve = CumulativeHazard(_numbers(times, len(times)), _numbers(values, len(times)), float(end))
     if (np.diff([curve.times, curve.values], prepend=0) < 0).any():
         raise ValueError
     return curve

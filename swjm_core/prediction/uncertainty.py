@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Floats
-from swjm_core.models.follow_up import Baselines, Curve
+from swjm_core.models.follow_up import Baselines, CumulativeHazard
 from swjm_core.prediction.risks import BATCH_CELLS, History, measures, pairs
 
 Z_95 = 1.959963984540054
@@ -21,7 +21,7 @@ class Draws(NamedTuple):
     curves: tuple[Floats, ...]  # for each baseline, (draws, points) its values at `curve_times`
 
 
-def curve_times(curve: Curve) -> Floats:
+def curve_times(curve: CumulativeHazard) -> Floats:
     return curve.thinned(CURVE_POINTS).times
 
 

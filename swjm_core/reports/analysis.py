@@ -12,11 +12,11 @@ import pandas as pd
 from swjm_core.charts.baseline import baseline_chart
 from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
 from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart
-from swjm_core.data.describe import baseline_table, events_per_term
-from swjm_core.data.notes import Flow, Note
+from swjm_core.cohort.flow import Flow
+from swjm_core.display.describe import baseline_table, events_per_term
 from swjm_core.display.effects import effects, readable
 from swjm_core.display.horizons import horizons
-from swjm_core.display.wording import describe_fit, number_text, percent_text
+from swjm_core.display.wording import describe_fit, percent_text
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.reports.html import render
 from swjm_core.reports.svg import inline_svg
@@ -24,6 +24,8 @@ from swjm_core.reports.tripod import tripod_items
 from swjm_core.selection.confirmation import LEVEL
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES
+from swjm_core.tables.notes import Note
+from swjm_core.words import number_text
 
 if TYPE_CHECKING:
     from swjm_core import Cohort, Estimate, Fit

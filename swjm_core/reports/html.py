@@ -6,8 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swjm_core.data.notes import counted
-from swjm_core.display.wording import number_text
+from swjm_core.words import counted, number_text
 
 _templates = Environment(
     loader=PackageLoader("swjm_core.reports"),

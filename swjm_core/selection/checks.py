@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swjm_core.data.cohort import Cohort
-from swjm_core.data.encoding import Categorical
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS, OUTCOMES, listed
 from swjm_core.selection.settings import Settings
+from swjm_core.terms.encoding import encoding_of
 
 MIN_PATIENTS = 10
 
@@ -30,9 +30,9 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
     """The part of `check_fit` that holds without cross-validation too."""
     if not isinstance(cohort, Cohort):
         raise InputError(f"Expected a cohort, not a {type(cohort).__name__}. Pass the data to load_cohort first.")
-    if not cohort.encoding.terms:
+    if not encoding_of(cohort).terms:
         raise InputError("There are no covariates to select from. Switch on at least one column that varies.")
-    if unknown := [name for name in settings.always if name not in cohort.encoding.names]:
+    if unknown := [name for name in settings.always if name not in encoding_of(cohort).names]:
         raise InputError(f"'{unknown[0]}' cannot be always included: it is not one of the cohort's covariates.")
     if not cohort.n_readmissions and not cohort.n_deaths:
         raise InputError("These data hold no readmissions and no deaths. Check the outcome columns and their codes.")
@@ -65,14 +65,16 @@ def levels_without_events(cohort: Cohort, model: str) -> list[EventlessLevel]:
     rows = cohort.first_rows[cohort.patient] if MODELS[model].accelerates else np.arange(cohort.n_rows)
     event_rows = [rows[cohort.readmission], rows[cohort.death]]
     found = []
-    for variable in cohort.encoding.variables:
-        if isinstance(variable, Categorical):
-            levels = [variable.reference, *(level for level in variable.levels if level != variable.reference)]
-        elif variable.is_flag and variable.low < variable.high:
+    for variable in encoding_of(cohort).groups:
+        if not all(variable.contrast(term) for term in variable.terms):
+            continue
+        columns = list(variable.columns(cohort.covariates))
+        if variable.reference is not None:
+            levels = [variable.reference, *(level for level in variable.level_terms if level != variable.reference)]
+        elif np.ptp(columns[0]):
             levels = ["0", "1"]
         else:
             continue
-        columns = list(variable.encode(cohort.covariates[variable.name]))
         for outcome, events in enumerate(event_rows):
             counts = np.array([column[events].sum() for column in columns])
             if not len(events) or not len(counts):

@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.catalog import OUTCOMES
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.monitor import Monitor
 from swjm_core.selection.path import Path
 from swjm_core.selection.refit import Solution, solve
@@ -48,7 +48,7 @@ class Confirmation:
         return cautious_refit(solve(last.system.design, wanted, (last.theta, last.variance)), seed)
 
 
-def confirm(design: Design, path: Path, lam: float, monitor: Monitor) -> Confirmation:
+def confirm(design: DesignMatrix, path: Path, lam: float, monitor: Monitor) -> Confirmation:
     owner, seed = design.encoding.owner, path.settings.seed
     theta, variance = path.standardized(np.array([lam]))[0], float(path.variances(np.array([lam]))[0])
     always = path.entered < 0
@@ -89,7 +89,7 @@ def cautious_refit(solution: Solution, seed: int) -> Refit:
     return Refit(solution, covariance + np.diag(added), added)
 
 
-def _within_limits(design: Design, on_path: Flags, entered: Floats) -> tuple[Flags, list[str]]:
+def _within_limits(design: DesignMatrix, on_path: Flags, entered: Floats) -> tuple[Flags, list[str]]:
     """Every candidate for both outcomes, unless an outcome has too few events to carry them all."""
     sizes = np.bincount(design.encoding.owner, minlength=on_path.shape[1])
     offered, notes = np.tile(on_path.any(axis=0), (2, 1)), []

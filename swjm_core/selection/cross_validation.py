@@ -9,7 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.jit import kernel
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, Equations, residuals
 from swjm_core.models.linear import add_terms, score_terms
 from swjm_core.monitor import Monitor
@@ -44,7 +44,7 @@ class CrossValidation:
         )
 
 
-def draw_folds(design: Design, n_folds: int, seed: int) -> Ints:
+def draw_folds(design: DesignMatrix, n_folds: int, seed: int) -> Ints:
     """Each patient's fold, in the design's order of patients, with the deaths spread evenly."""
     shuffled = np.random.default_rng(seed).permutation(design.n)
     folds = np.empty(design.n, dtype=int)
@@ -99,7 +99,7 @@ def _summarize(lambdas: Floats, norms: Floats) -> CrossValidation:
     return CrossValidation(table, float(lambdas[chosen]), float(sparse), len(norms))
 
 
-def _held_out_norms(design: Design, path: Path, lambdas: Floats, held_out: Floats, monitor: Monitor) -> Floats:
+def _held_out_norms(design: DesignMatrix, path: Path, lambdas: Floats, held_out: Floats, monitor: Monitor) -> Floats:
     """(lambdas, 2) the norm of each outcome's held-out score."""
     units = np.flatnonzero(held_out[design.model.patient])
     z, equations = design.z.take(units, axis=1), design.equations("held out")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats, Ints, Records
-from swjm_core.data.encoding import Encoding
 from swjm_core.errors import require_number
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.settings import Settings
+from swjm_core.terms.encoding import Encoding
 
 STOP_TEXTS = {
     "running": "The path is still growing.",

@@ -7,7 +7,7 @@ import numpy as np
 
 from swjm_core.arrays import Flags, Floats
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.monitor import Monitor
 from swjm_core.selection.checks import levels_without_events
 from swjm_core.selection.roots import find_root
@@ -59,7 +59,7 @@ class Solution:
 
 
 def solve(
-    design: Design,
+    design: DesignMatrix,
     wanted: Flags,
     start: tuple[Floats, float] | None = None,
     priority: Floats | None = None,
@@ -95,7 +95,9 @@ def solve(
         )
 
 
-def estimable(design: Design, wanted: Flags, priority: Floats, keep_eventless: bool = False) -> tuple[Flags, list[str]]:
+def estimable(
+    design: DesignMatrix, wanted: Flags, priority: Floats, keep_eventless: bool = False
+) -> tuple[Flags, list[str]]:
     """`wanted` without terms that repeat others, and without levels that have no events, with notes."""
     mask, names = wanted & (design.event_counts.sum(axis=1) > 0)[:, None], design.encoding.terms
     if not mask.any():

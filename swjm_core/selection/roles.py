@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swjm_core.data.encoding import Encoding
+from swjm_core.terms.encoding import Encoding
 
 SHARED_SAME = "shared (same direction)"
 SHARED_OPPOSITE = "shared (opposite directions)"

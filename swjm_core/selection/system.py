@@ -7,7 +7,7 @@ import numpy as np
 
 from swjm_core.arrays import Flags, Floats
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, Equations, residuals
 from swjm_core.models.linear import predictors, scores
 from swjm_core.monitor import Monitor
@@ -20,7 +20,7 @@ THREADED_UNITS = 2500  # below this, threads mostly wait for the interpreter loc
 class System:
     """x holds the standardised coefficients marked in `mask`, (2, terms), then any estimated frailty variance."""
 
-    def __init__(self, design: Design, mask: Flags, equations: Equations, monitor: Monitor) -> None:
+    def __init__(self, design: DesignMatrix, mask: Flags, equations: Equations, monitor: Monitor) -> None:
         self.design, self.mask, self.monitor = design, mask, monitor
         terms = np.flatnonzero(mask.any(axis=0))
         self.z, self._free = design.exact_terms(terms), mask[:, terms]

@@ -7,7 +7,7 @@ import numpy as np
 
 from swjm_core.arrays import Floats, Records
 from swjm_core.models.catalog import MODELS
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, residuals
 from swjm_core.models.linear import predictors, scores
 from swjm_core.selection import stepping
@@ -21,7 +21,7 @@ CHUNK_WORK = 4_000_000  # units x steps between two looks at the monitor
 DEFAULT_RATIO, WIDE_RATIO = 0.01, 0.05
 
 
-def path_scores(design: Design, theta: Floats, variance: float) -> Floats:
+def path_scores(design: DesignMatrix, theta: Floats, variance: float) -> Floats:
     """The standardised scores as the path sees them, (2, terms)."""
     out = np.empty((2, design.z.shape[1]))
     residuals(design.equations("path"), predictors(theta, design.z), variance, BOTH, out)
@@ -31,7 +31,7 @@ def path_scores(design: Design, theta: Floats, variance: float) -> Floats:
 class Tracer:
     """The top of the path, which the folds share with the whole cohort: the death scale and the range of lambda."""
 
-    def __init__(self, design: Design, settings: Settings) -> None:
+    def __init__(self, design: DesignMatrix, settings: Settings) -> None:
         self.design, self.settings = design, settings
         p = len(design.z)
         always = np.zeros((2, p), dtype=bool)

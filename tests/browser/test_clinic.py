@@ -2,7 +2,7 @@
 
 import re
 
-from swjm_core.data.samples import SAMPLES
+from swjm_core.cohort.samples import SAMPLES
 from tests.browser.driver import Dashboard
 from tests.conftest import serving
 

@@ -3,11 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from plain import FIXTURES
 
 import swjm_core as sw
 from swjm_core.cli import main
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture

@@ -1,15 +1,15 @@
 """The flags that say how a file is loaded."""
 
 import argparse
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from plain import FIXTURES
 
 from swjm_core import InputError
 from swjm_core.commands.data_options import add_data_options, cohort_from_options
+from swjm_core.terms.encoding import encoding_of
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 DATA = FIXTURES / "intervals.csv"
 
 
@@ -38,12 +38,12 @@ def test_admissions_with_a_patient_table(tmp_path):
 
 
 def test_covariate_flags():
-    assert load(DATA, "--exclude", "age,sodium", "--categorical", "female").encoding.terms == [
+    assert encoding_of(load(DATA, "--exclude", "age,sodium", "--categorical", "female")).terms == [
         "female=1",
         "ward=B",
         "ward=C",
     ]
-    assert load(DATA, "--covariates", "ward", "age", "--reference", "ward", "C").encoding.terms == [
+    assert encoding_of(load(DATA, "--covariates", "ward", "age", "--reference", "ward", "C")).terms == [
         "ward=A",
         "ward=B",
         "age",
@@ -52,7 +52,7 @@ def test_covariate_flags():
 
 def test_flags_override_saved_settings():
     cohort = load(DATA, "--settings", FIXTURES / "analysis_v1.json", "--exclude", "age", "--time-unit", "weeks")
-    assert (cohort.encoding.terms, cohort.time_unit) == (["sodium", "ward=A", "ward=C"], "weeks")
+    assert (encoding_of(cohort).terms, cohort.time_unit) == (["sodium", "ward=A", "ward=C"], "weeks")
 
 
 def test_a_flag_of_another_layout_is_refused():

@@ -10,8 +10,8 @@ import pytest
 import swjm_core as sw
 from swjm_core.analysis import Analysis
 from swjm_core.cli import main
+from swjm_core.cohort.samples import SAMPLES
 from swjm_core.commands.model_options import add_model_options, settings_from_options
-from swjm_core.data.samples import SAMPLES
 from swjm_core.selection.settings import Settings
 
 SAMPLE = str(SAMPLES["heart_failure"].path)

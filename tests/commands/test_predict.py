@@ -7,9 +7,9 @@ import pytest
 
 import swjm_core as sw
 from swjm_core.cli import main
-from swjm_core.data.export import to_csv
-from swjm_core.data.samples import SAMPLES
+from swjm_core.cohort.samples import SAMPLES
 from swjm_core.display.ranking import template
+from swjm_core.tables.export import to_csv
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
 import json
-from pathlib import Path
 
 import pytest
+from plain import FIXTURES
 
 import swjm_core as sw
 from swjm_core.cli import main
-from swjm_core.data.samples import SAMPLES
+from swjm_core.cohort.samples import SAMPLES
+from swjm_core.terms.encoding import encoding_of
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE = str(SAMPLES["bladder1"].path), "--readmission", "status=1", "--death", "status=2,3"
 COLUMNS = "--time", "time", "--covariates", "age,marker,female,ward,noise1,noise2"
 AFT = "aft", str(FIXTURES / "aft.csv"), "--event", "status", *COLUMNS
@@ -44,7 +44,7 @@ def test_fine_gray_on_a_plain_table_gives_the_optimum(run):
 
 def test_both_take_a_cohort(run):
     cohort = sw.load_sample("bladder1")
-    sample = *SAMPLE, "--covariates", *cohort.encoding.names
+    sample = *SAMPLE, "--covariates", *encoding_of(cohort).names
     record = run("aft", *sample, "--outcome", "readmission", "--json")
     assert record["coefficients"] == pytest.approx(sw.fit_aft(cohort, event="readmission").coef.to_dict())
     record = run("fine-gray", *sample, "--seed", "3", "--json")

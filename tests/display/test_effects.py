@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import swjm_core as sw
-from swjm_core.data.export import to_xlsx
 from swjm_core.display.effects import effects, round_step
 from swjm_core.display.horizons import horizons, usual_horizon
 from swjm_core.display.results import result_record, result_tables
 from swjm_core.display.wording import percent_text, ratio_text
+from swjm_core.tables.export import to_xlsx
 
 
 @pytest.mark.parametrize("per", ["round", "sd", "unit"])

@@ -6,10 +6,10 @@ import re
 import pytest
 
 import swjm_core as sw
-from swjm_core import startup
-from swjm_core.evaluation.verdict import GOOD, POOR, Finding, Verdict
+from swjm_core.evaluation.validation.verdict import GOOD, POOR, Finding, Verdict
 from swjm_core.prediction.saved import model_bytes
 from swjm_core.prediction.scorecard import Metric
+from swjm_core.server import startup
 
 
 @pytest.fixture

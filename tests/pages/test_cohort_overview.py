@@ -5,7 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import swjm_core as sw
-from swjm_core.data import describe
+from swjm_core.display import describe
 
 NAME, LEVELS = "![a](b)", ["<b>x</b>", "=1+1", "> 65"]
 

@@ -1,12 +1,11 @@
 """The Data page, without a browser."""
 
-from pathlib import Path
-
 import pytest
+from plain import FIXTURES
 
 import swjm_core as sw
+from swjm_core.terms.encoding import encoding_of
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 INTERVALS = (FIXTURES / "intervals.csv").read_bytes()
 EVENTS = b"id,time,status,x\nA,3,2,1\nA,9,1,1\nB,5,0,2\nC,2,2,4\nC,4,2,4\nC,8,0,4"
 
@@ -83,7 +82,7 @@ def test_saved_settings_restore_the_cohort_and_the_model(app):
     upload(app, saved, "saved settings", "analysis.json")
     analysis = sw.load_analysis(saved)
     assert space(app).settings == analysis.settings
-    assert space(app).cohort.encoding == analysis.cohort(INTERVALS).encoding
+    assert encoding_of(space(app).cohort) == encoding_of(analysis.cohort(INTERVALS))
     assert app.code[0].value.strip() == analysis.to_python("cohort.csv").strip()
 
 

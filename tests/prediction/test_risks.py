@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import swjm_core as sw
-from swjm_core.data.observed import observed_risks
+from swjm_core.cohort.observed import observed_risks
 from swjm_core.prediction import risks
 from swjm_core.prediction.risks import MEASURES
+from swjm_core.terms.encoding import encoding_of
 
 TRUTH = {"p": 3, "alpha": [0.5, -0.5], "beta": [0.5, 0, 0.5], "updates": "fixed", "frailty_variance": 0.8}
 
@@ -32,7 +33,7 @@ def large(request):
 
 def test_frailty_risks_are_the_plain_sums(cohort, estimate):
     v, patient = estimate.frailty_variance, cohort.baseline[7:8]
-    ratios = np.exp(cohort.encoding.encode(patient)[0] @ np.transpose([estimate.alpha, estimate.beta]))
+    ratios = np.exp(encoding_of(cohort).encode(patient)[0] @ np.transpose([estimate.alpha, estimate.beta]))
     every, first = (
         np.array(
             [

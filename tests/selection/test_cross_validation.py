@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import swjm_core as sw
-from swjm_core.models.design import Design
+from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, residuals
 from swjm_core.selection import roles
 from swjm_core.selection.cross_validation import draw_folds
@@ -17,7 +17,7 @@ def cohort():
 
 
 def test_folds_spread_patients_and_deaths_evenly_and_follow_the_seed(cohort):
-    design = Design(cohort, "jfm", True)
+    design = DesignMatrix(cohort, "jfm", True)
     folds = draw_folds(design, 5, 0)
     assert np.ptp(np.bincount(folds)) <= 1
     assert np.ptp(np.bincount(folds, cohort.death[cohort.last_rows][design.patients])) <= 1
@@ -39,7 +39,7 @@ def test_the_curve_is_the_mean_norm_of_each_folds_share_of_the_score(cohort):
 
 
 def test_a_fold_never_learns_from_its_held_out_patients(cohort):
-    design, settings = Design(cohort, "jfm", False), sw.Settings(frailty=False, lambda_min_ratio=1e-4)
+    design, settings = DesignMatrix(cohort, "jfm", False), sw.Settings(frailty=False, lambda_min_ratio=1e-4)
     training = draw_folds(design, 5, 0) != 0
     alone = sw.fit_unpenalized(cohort.subset(training[np.argsort(design.patients)]), frailty=False)
     assert_allclose(

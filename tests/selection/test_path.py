@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 import swjm_core as sw
 from swjm_core.selection import tracing
+from swjm_core.terms.encoding import encoding_of
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +14,7 @@ def cohort():
 
 
 def plain_path(cohort, model, penalty, eps, steps):
-    z = cohort.encoding.encode(cohort.covariates if model == "jfm" else cohort.baseline)
+    z = encoding_of(cohort).encode(cohort.covariates if model == "jfm" else cohort.baseline)
     sd, theta, points = z.std(axis=0), np.zeros((2, z.shape[1])), {}
     h = np.array([cohort.n_readmissions, cohort.n_deaths]) / cohort.n_patients
     for step in range(steps + 1):

@@ -7,9 +7,9 @@ from _ui import widgets
 from _ui.lab import runs
 from _ui.lab.design import control, frailty_slider
 from swjm_core.charts.observed import timeline_chart
-from swjm_core.charts.recovery import trial_chart
 from swjm_core.charts.theme import OUTCOMES
-from swjm_core.evaluation.trial import COUNTING, JOINT, SEPARATE, YEARS, Trial, run_trial
+from swjm_core.teaching.recovery_charts import trial_chart
+from swjm_core.teaching.trial import COUNTING, JOINT, SEPARATE, YEARS, Trial, run_trial
 
 
 def show_death() -> None:

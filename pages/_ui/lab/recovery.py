@@ -12,11 +12,11 @@ from _ui import state, widgets
 from _ui.lab.design import START, choose_design, fitted, preset
 from _ui.tables import download_csv
 from _ui.text import count
-from swjm_core.charts.recovery import truth_chart
 from swjm_core.charts.theme import OUTCOMES
 from swjm_core.evaluation.recovery import Design, Recovery, recover, truth_table
 from swjm_core.models.simulate import Simulation
 from swjm_core.selection.roles import NOT_SELECTED
+from swjm_core.teaching.recovery_charts import truth_chart
 
 ESTIMATES = {"penalized": "As selected (penalised)", "confirmed": "After confirmation"}
 VERDICTS = {

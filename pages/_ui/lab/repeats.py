@@ -10,9 +10,9 @@ from _ui.lab import runs
 from _ui.lab.design import choose_design, control
 from _ui.lab.recovery import choose_estimate
 from _ui.tables import download_csv
-from swjm_core.charts.recovery import repeats_chart
 from swjm_core.evaluation.recovery import repeat_recovery, summarise_repeats
 from swjm_core.selection.settings import PENALTIES
+from swjm_core.teaching.recovery_charts import repeats_chart
 
 MEASURES = {
     "wrong": "Wrong roles",

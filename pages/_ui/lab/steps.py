@@ -11,11 +11,11 @@ import swjm_core as sw
 from _ui import widgets
 from _ui.lab.design import choose_design, control, fitted, preset
 from _ui.lab.recovery import truth_charts
-from swjm_core.charts.steps import ball_chart, scores_chart
 from swjm_core.charts.theme import OUTCOMES
-from swjm_core.evaluation.geometry import ball_picture, best_direction
 from swjm_core.evaluation.recovery import truth_table
 from swjm_core.selection.settings import PENALTIES
+from swjm_core.teaching.geometry import ball_picture, best_direction
+from swjm_core.teaching.step_charts import ball_chart, scores_chart
 
 SHAPES = {
     "coop": "Round where the signs agree, and cornered where they do not.",

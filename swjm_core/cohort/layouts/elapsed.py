@@ -1,0 +1,105 @@
+"""The three layouts that give time since follow-up began: Intervals, Events and Patients."""
+
+import numpy as np
+
+from swjm_core.arrays import Flags, Floats
+from swjm_core.cohort.layouts.kinds import Events, Intervals, Patients, column_of
+from swjm_core.cohort.records import Records
+from swjm_core.cohort.spans import Spans, Timeline, check_order, in_pairs, one_death, settle, starts
+from swjm_core.errors import InputError
+from swjm_core.tables.column import DATE
+from swjm_core.tables.dates import DAY
+from swjm_core.tables.gathering import taken
+from swjm_core.tables.ordering import firsts, lasts, snap, time_order
+
+
+def from_intervals(records: Records, layout: Intervals) -> Timeline:
+    dated = DATE in (records.table[layout.start].kind, records.table[layout.stop].kind)
+    start, stop = map(records.dates if dated else records.times, (layout.start, layout.stop))
+    readmission, death = _outcomes(records, layout)
+    open_ = np.ones(len(start), bool)
+    if layout.death_only is not None:
+        open_ = ~records.outcome(layout.death_only, "at risk of death only")
+    records.problem(
+        stop < start - 1e-12 * np.abs(start),
+        lambda at: f"it ends at {records.cell(layout.stop, at)}, before it starts at {records.cell(layout.start, at)}",
+        "Correct the row, or check which columns are start and stop.",
+    )
+    records.problem(readmission & ~open_, lambda _: "a readmission ends a row at risk of death only", "Correct it.")
+    records.check()
+    if dated:
+        start, stop = _since_first(records, start, stop)
+    start, stop = snap(start, stop)
+    order = time_order(records.patient, stop, 4 * (start == stop) + 2 * ~readmission + death)
+    patient, *others = taken((records.patient, start, stop, readmission, death, open_), order)
+    spans = Spans(patient, order, *others)
+    return Timeline(records, _checked(records, spans, layout), order, time_unit="days" if dated else None)
+
+
+def from_events(records: Records, layout: Events) -> Timeline:
+    time = records.times(layout.time)
+    readmission, death = _outcomes(records, layout)
+    records.check()
+    (time,) = snap(time)
+    order = time_order(records.patient, time, 2 * ~readmission + death)
+    patient, stop, readmission, death = taken((records.patient, time, readmission, death), order)
+    spans = Spans(patient, order, starts(patient, stop), stop, readmission, death, np.ones(len(order), bool))
+    records.note(
+        order[lasts(patient) & spans.readmission & ~spans.death],
+        "The last row of {patients} is a readmission, so follow-up ends there. If they were followed for longer, "
+        "add a row for the end of follow-up, or risks will be too high.",
+        review=True,
+    )
+    return Timeline(records, _checked(records, spans, layout), order, applies_backward=True)
+
+
+def from_patients(records: Records, layout: Patients) -> Timeline:
+    readmission, death = _outcomes(records, layout)
+    first, end = records.times(layout.readmission_time, readmission), records.times(layout.followup)
+    order = np.argsort(records.patient, kind="stable")
+    records.problem(
+        order[~firsts(records.patient[order]) & (records.patient[order] >= 0)],
+        lambda _: "the patient already has a row",
+        "Keep one row for each patient, or choose another layout.",
+    )
+    records.problem(
+        readmission & (first > end * (1 + 1e-12)),
+        lambda at: f"the readmission at {first[at]:g} comes after follow-up ends at {end[at]:g}",
+        "Correct the row, or check which time is which.",
+    )
+    records.check()
+    # Without a readmission, an earlier time is when they stopped being recorded; 0 is a placeholder.
+    first, end = snap(np.where(readmission | (first > 0), np.fmin(first, end), end), end)
+    after = first < end
+    records.note(
+        after & ~readmission,
+        f"For {{patients}} with no readmission, '{layout.readmission_time}' ends before '{layout.followup}'. "
+        "In between they are at risk of death only.",
+        review=True,
+    )
+    stops, keep = np.column_stack([first, end]).ravel(), np.column_stack([np.ones_like(after), after]).ravel()
+    spans = in_pairs(records.patient, np.arange(len(end)), stops, keep, readmission, death)
+    return Timeline(records, settle(records, spans), order, first_event_only=True)
+
+
+def _outcomes(records: Records, layout: Intervals | Events | Patients) -> tuple[Flags, Flags]:
+    if layout.readmission == layout.death and (isinstance(layout.death, str) or layout.death[1]):
+        raise InputError(
+            f"Readmission and death are both read from '{column_of(layout.death)}' in the same way. "
+            "Choose another column for one of them, or say which codes mean which."
+        )
+    return records.outcome(layout.readmission, "readmission"), records.outcome(layout.death, "death")
+
+
+def _checked(records: Records, spans: Spans, layout: Intervals | Events) -> Spans:
+    if column_of(layout.readmission) != column_of(layout.death):
+        spans = one_death(records, spans)
+    check_order(records, spans)
+    return settle(records, spans)
+
+
+def _since_first(records: Records, start: Floats, stop: Floats) -> tuple[Floats, Floats]:
+    origin = np.full(len(records.ids), np.inf)
+    np.minimum.at(origin, records.patient, start)
+    records.note(start == origin[records.patient], "Time is counted in days from each patient's first start date.")
+    return (start - origin[records.patient]) / DAY, np.maximum(stop - origin[records.patient], 0) / DAY

@@ -1,0 +1,181 @@
+"""Which columns start switched off, and why: they give the outcome away, identify a patient, or say nothing."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Floats, Ints
+from swjm_core.cohort.layouts.propose import DEATH, HISTORY, READMISSION
+from swjm_core.cohort.spans import Spans, Timeline
+from swjm_core.tables.cells import ID_NAME
+from swjm_core.tables.column import CATEGORY, DATE, Column
+from swjm_core.tables.notes import Note
+from swjm_core.tables.ordering import firsts, lasts
+from swjm_core.tables.spelling import words
+
+GLANCE = 2000  # rows on which suspects are found, before the whole table confirms them
+ENOUGH = 12  # rows, below which a match could well be chance
+MOST_LEVELS = 50
+WIDE = 300  # columns
+COUNTER = "numbers each patient's rows, so it follows from the outcome"
+PERSONAL = re.compile(r"\b(\w*name|initials|address|street|phone|telephone|e ?mail|zip|zipcode|post(al)? ?code|dob)\b")
+OUTCOME = re.compile(
+    rf"\b({DEATH}|expired?|surviv\w+|vital status|follow ?up (time|days|months|years)|futime|censor\w*)\b"
+    rf"|^((n|num|total|any|number of) )?{READMISSION}$|\breadmi\w+"
+)
+
+
+def screen(timeline: Timeline) -> dict[str, str]:
+    """The reason for each candidate that should start switched off."""
+    spans = timeline.spans
+    off = {name: why for name, column in timeline.candidates.items() if (why := _on_its_own(column, timeline))}
+    columns = [column for name, column in timeline.candidates.items() if name not in off]
+    if columns and len(spans.source) >= ENOUGH:
+        off |= dict(_by_comparison(columns, spans))
+    for column in columns:
+        said = words(column.name)
+        if column.name not in off and OUTCOME.search(said) and not HISTORY.search(said):
+            off[column.name] = "is named like an outcome, which is not known in advance"
+    return {name: off[name] for name in timeline.candidates if name in off}
+
+
+def switched_off_notes(off: dict[str, str]) -> list[Note]:
+    return [Note(f"Column '{name}' is switched off: it {reason}.") for name, reason in off.items()]
+
+
+def _on_its_own(column: Column, timeline: Timeline) -> str:
+    spans = timeline.spans
+    said, patients = words(column.name), len(timeline.records.ids)
+    if column.kind == DATE:
+        return "holds dates"
+    glance = _numbers(column, spans.source[:GLANCE])
+    if not np.fmin.reduce(glance) < np.fmax.reduce(glance):
+        values = timeline.carry_forward(column)[0]
+        values = np.where(values.codes < 0, np.nan, values.codes) if column.kind == CATEGORY else values
+        if np.isnan(values).all():
+            return "is empty"
+        if np.nanmin(values) == np.nanmax(values) and not (column.kind == CATEGORY and np.isnan(values).any()):
+            return "has only one value"
+    if ID_NAME.search(said):
+        return "is named like an identifier"
+    levels = len(pd.unique(glance))
+    if PERSONAL.search(said) and levels > min(20, len(pd.unique(spans.patient[:GLANCE])) / 2):
+        return "could identify a patient"
+    if column.kind == CATEGORY:
+        levels = len(column.values.categories)
+        crowded = levels > MOST_LEVELS or levels > max(10, patients / 2)
+        return f"has {levels:,} different values, like an identifier or free text" if crowded else ""
+    if re.search(r"(date|\bdt)\b", said) and np.fmin.reduce(glance) >= 10_000:
+        return "looks like dates saved as numbers"
+    if _counts_rows(glance, spans.patient[:GLANCE]):
+        return COUNTER
+    if levels >= ENOUGH and (glance % 1 == 0).all():
+        if len(column.values) >= 30 and levels > 0.3 * len(glance) and _is_numbering(column.values):
+            return "numbers the rows"
+        if glance.min() >= 1e7 and levels >= len(pd.unique(spans.patient[:GLANCE])) and (glance % 10 > 0).any():
+            return "holds long whole numbers, like an identifier or a date"
+    return ""
+
+
+def _counts_rows(values: Floats, patient: Ints) -> bool:
+    """Whether it starts near 1 and goes up by one from row to row, even if some patients' first rows are absent."""
+    first = firsts(patient)
+    steps = np.diff(values)[~first[1:]]
+    return len(steps) >= 5 and bool((steps == 1).mean() > 0.9 and (values[first] <= 2).mean() > 0.5)
+
+
+def _is_numbering(values: Floats) -> bool:
+    return bool(np.ptp(values) == len(values) - 1 and len(pd.unique(values)) == len(values))
+
+
+def _numbers(column: Column, rows: Ints) -> Floats:
+    """Values to compare. Categories are numbered as they appear, so two spellings of one grouping are equal."""
+    if column.kind != CATEGORY:
+        return column.values[rows]
+    codes = column.values.codes[rows]
+    return np.where(codes < 0, np.nan, pd.factorize(codes)[0])
+
+
+def _giveaways(spans: Spans) -> dict[str, Floats]:
+    """What a column must not mirror, by the reason to give."""
+    first = firsts(spans.patient)
+    own = np.cumsum(first) - 1
+    earlier = spans.readmissions_before()
+    total = np.bincount(own, spans.readmission)[own]
+    return {
+        COUNTER: np.arange(len(own)) - np.flatnonzero(first)[own],
+        "counts the readmissions so far, so it follows from the outcome": earlier,
+        "counts the readmissions up to this one, so it follows from the outcome": (earlier + spans.readmission),
+        "is the length of the interval, which gives the outcome away": spans.stop - spans.start,
+        "repeats the end time": spans.stop,
+        "repeats the start time": spans.start,
+        "is the length of follow-up, which is not known in advance": spans.stop[lasts(own)][own],
+        "is the patient's total of readmissions, which is not known in advance": total,
+        "is the patient's number of rows, which is not known in advance": np.bincount(own)[own],
+        "shows which rows end in readmission": spans.readmission,
+        "shows which rows end in death": spans.death,
+        "shows which rows end in an event": spans.readmission | spans.death,
+        "shows who is readmitted": total > 0,
+        "shows who dies": spans.death[lasts(own)][own],
+    }
+
+
+def _standard(rows: list[Floats]) -> Floats:
+    """Each row centred and of length 1, so that products are correlations. Missing values sit at the centre."""
+    values = np.array(rows, dtype=float)
+    seen = np.isfinite(values)
+    values[~seen] = 0
+    values /= np.abs(values).max(axis=1, keepdims=True) + 1e-300
+    values -= values.sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    values[~seen] = 0
+    return values / (np.sqrt((values**2).sum(axis=1, keepdims=True)) + 1e-12)
+
+
+def _by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, str]]:
+    """Suspects are found among the first patients, and only they are checked against everyone."""
+    head = spans.take(slice(np.searchsorted(spans.patient, spans.patient[:GLANCE][-1], side="right")))
+    early, whole = _giveaways(head), cache(lambda: _giveaways(spans))
+    glances, reasons = [_numbers(column, head.source) for column in columns], list(early)
+    standard = _standard([*early.values(), *glances])
+    # A matrix product leaves its threads spinning on the cores that the next step needs. Only a wide table repays it.
+    own = standard[len(early) :]
+    alike = np.abs(own @ standard.T if len(own) > WIDE else np.vecdot(own[:, None], standard)) > 0.999
+    flags = [reason for reason, target in early.items() if target.dtype == bool]
+
+    def likeness(column: Column, other: Floats) -> float:
+        pair = _standard([_numbers(column, spans.source), other])
+        return abs(pair[0] @ pair[1])
+
+    def findings(at: int, column: Column) -> Iterator[str]:
+        for reason in (reasons[other] for other in np.flatnonzero(alike[at, : len(early)])):
+            if likeness(column, whole()[reason]) > 0.999:
+                yield reason
+        for twin in (columns[other] for other in np.flatnonzero(alike[at, len(early) :][:at])):
+            if likeness(column, _numbers(twin, spans.source)) > 1 - 1e-7:
+                yield f"duplicates '{twin.name}'"
+        for reason in _told(glances[at], {reason: early[reason] for reason in flags}):
+            yield from _told(_numbers(column, spans.source), {reason: whole()[reason]})
+
+    for at, column in enumerate(columns):
+        if reason := next(findings(at, column), None):
+            yield column.name, reason
+
+
+def _told(values: Floats, outcomes: dict[str, Any]) -> Iterator[str]:
+    """The outcomes that a few codes, or merely having a value, give away."""
+    present = ~np.isnan(values)
+    known = np.count_nonzero(present)
+    codes, distinct = pd.factorize(values, use_na_sentinel=False) if len(set(values[present][:40])) <= 8 else (0, ())
+    for reason, outcome in outcomes.items():
+        events, both = np.count_nonzero(outcome), np.count_nonzero(outcome & present)
+        if min(events, len(values) - events) < 5:
+            continue
+        by_presence = (both == known >= 20 and events < 0.75 * len(values)) or (
+            not both and events + known == len(values)
+        )
+        if by_presence or (1 < len(distinct) <= 8 and not (np.bincount(codes, outcome) % np.bincount(codes)).any()):
+            yield reason

@@ -1,0 +1,194 @@
+"""The one set of rules that every layout's rows pass through."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.cohort.records import Records
+from swjm_core.tables.column import Column
+from swjm_core.tables.gathering import gather, taken
+from swjm_core.tables.ordering import distinct_times, firsts, lasts, places_in, rows_with
+from swjm_core.tables.spelling import label
+
+NO_FOLLOW_UP = "no follow-up time"
+
+
+class Spans(NamedTuple):
+    """Stretches (start, stop] of follow-up, grouped by patient and in time order."""
+
+    patient: Ints
+    source: Ints  # the table row whose covariates apply
+    start: Floats
+    stop: Floats
+    readmission: Flags
+    death: Flags
+    can_be_readmitted: Flags
+
+    def take(self, at: Any) -> "Spans":
+        return Spans(*taken(self, at))
+
+    def readmissions_before(self) -> Ints:
+        """For each span, the patient's readmissions up to its start."""
+        first = firsts(self.patient)
+        total: Ints = np.cumsum(self.readmission) - self.readmission
+        return total - total[first][np.cumsum(first) - 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A table's checked follow-up, before any covariate is chosen."""
+
+    records: Records
+    spans: Spans
+    order: Ints  # table rows by patient and time, for carrying values forward
+    candidates: dict[str, Column] = field(default_factory=dict)  # a value for each table row
+    time_unit: str | None = None
+    first_event_only: bool | None = None
+    dated: bool = False  # times were worked out from dates
+    applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
+
+    @cached_property
+    def _places(self) -> tuple[Ints, Flags, Flags]:
+        """Where in `order` each span's row is; which places are a patient's first; and which apply to some span."""
+        place, used = gather(places_in(self.order), self.spans.source), np.zeros(len(self.order), bool)
+        used[place] = True
+        return place, firsts(gather(self.records.patient, self.order)), used
+
+    def carry_forward(self, column: Column) -> tuple[Any, Ints]:
+        """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
+        if not column.missing.any():
+            return gather(column.values, self.spans.source), self.order[:0]
+        values, (place, first, used) = gather(column.values, self.order), self._places
+        empty = pd.isna(values)
+        gaps = np.flatnonzero(empty & ~first)
+        before = np.maximum.accumulate(gaps * firsts(gaps - np.arange(len(gaps)))) - 1  # each run of gaps
+        values[gaps] = values[before]
+        (values,) = taken((values,), place)
+        return values, self.order[gaps[used[gaps] & ~empty[before]]]
+
+
+def starts(patient: Ints, stop: Floats) -> Floats:
+    """Each span starts where the patient's previous one stops, and the first at 0."""
+    start = np.roll(stop, 1)
+    start[np.flatnonzero(firsts(patient))] = 0
+    return start
+
+
+def in_pairs(patient: Ints, source: Ints, stops: Floats, keep: Flags, readmitted: Flags, dies: Flags) -> Spans:
+    """For each row, a span open to readmission and then one at risk of death only. `stops` and `keep` have both."""
+    kept = np.flatnonzero(keep)
+    patient, source, readmitted, dies = taken((patient, source, readmitted, dies), kept >> 1)
+    stop, open_ = stops[kept], kept & 1 == 0
+    return Spans(patient, source, starts(patient, stop), stop, readmitted & open_, dies & lasts(patient), open_)
+
+
+def one_death(records: Records, spans: Spans) -> Spans:
+    """A death flag on every row of a patient is one death, at the last stop."""
+    rows = np.bincount(spans.patient)
+    deaths = np.bincount(spans.patient[np.flatnonzero(spans.death)], minlength=len(rows))
+    repeated = gather((rows > 1) & (deaths == rows), spans.patient)
+    records.note(
+        spans.source[repeated], "Death is flagged on every row of {patients}. Each counts once, at the last row's end."
+    )
+    return spans._replace(death=spans.death & (~repeated | lasts(spans.patient)))
+
+
+def check_order(records: Records, spans: Spans) -> None:
+    """Refuse rows that overlap, or that go on after death."""
+
+    def place(at: int) -> int:
+        return int(np.argmax(spans.source == at))
+
+    def overlap(at: int) -> str:
+        own = place(at)
+        row = records.table.rows[spans.source[own - 1]]
+        return (
+            f"it starts at {label(spans.start[own])}, "
+            f"before row {row} of the same patient ends at {label(spans.stop[own - 1])}"
+        )
+
+    records.problem(
+        spans.source[~firsts(spans.patient) & (spans.start < np.roll(spans.stop, 1))],
+        overlap,
+        "Remove repeated rows, and count every time from the same starting point.",
+    )
+    died = np.full(len(records.ids), np.inf)
+    np.minimum.at(died, *taken((spans.patient, spans.stop), spans.death))
+    records.problem(
+        spans.source[spans.stop > died[spans.patient]],
+        lambda at: f"it runs to {label(spans.stop[place(at)])}, after death at {label(died[records.patient[at]])}",
+        "Remove the row, or check which column or code means death.",
+    )
+    records.check()
+
+
+def settle(records: Records, spans: Spans) -> Spans:
+    """Give every row a length, and note late entry and gaps."""
+    if (instant := spans.stop == spans.start).any():
+        rows = rows_with(spans.patient, instant)
+        before = spans.take(rows)
+        settled, kept = _settle_ties(records, before, _finest_step(spans))
+        records.exclude(before.source[~np.isin(before.patient, settled.patient)], NO_FOLLOW_UP)
+        remain = np.ones(len(instant), bool)
+        remain[rows] = kept
+        parts: list[Any] = [part[remain] for part in spans]
+        places = (rows - np.cumsum(~kept))[kept]
+        for part, values in zip(parts, settled, strict=True):
+            part[places] = values
+        spans = Spans(*parts)
+    first = firsts(spans.patient)
+    records.note(
+        spans.source[first & (spans.start > 0)],
+        "Late entry for {patients}: follow-up starts after time 0, and the time before it is not at risk.",
+    )
+    records.note(
+        spans.source[~first & (spans.start > np.roll(spans.stop, 1))],
+        "Gaps between the rows of {patients} count as time not at risk.",
+    )
+    return spans
+
+
+def _finest_step(spans: Spans) -> float:
+    times = distinct_times(spans.start, spans.stop)
+    return np.diff(times).min() if len(times) > 1 else 1.0
+
+
+def _settle_ties(records: Records, spans: Spans, step: float) -> tuple[Spans, Flags]:
+    """Rows of no length join the row that ends at their time, or move later if that row cannot take their event.
+
+    Also returns which rows remain.
+    """
+    instant = spans.stop == spans.start
+    lead = firsts(spans.patient) | firsts(spans.stop)  # of a patient's rows at one time, the only one with a length
+    group = np.cumsum(lead) - 1
+    readmissions, dies = np.bincount(group, spans.readmission).astype(int), np.bincount(group, spans.death) > 0
+    based = ~instant[lead]
+    takes = based & spans.can_be_readmitted[lead] & (readmissions > 0)
+    extra = np.maximum(readmissions - takes, dies & ~based)
+    turn = np.arange(len(group)) - np.flatnonzero(lead)[group] + ~based[group]  # 0 for the row with a length
+    moved, keep = instant & (turn <= extra[group]), turn <= extra[group]
+
+    stop = spans.stop + step * turn / (extra[group] + 1)
+    records.note(
+        spans.source[moved],
+        "An event at time 0, or at the same time as another, was kept and moved later by half the finest time step "
+        f"({step / 2:.3g}), on {{rows}}.",
+    )
+    records.note(
+        spans.source[~keep & (spans.readmission | spans.death)],
+        "An event on a row of no length joined the row that ends at that time, so that a readmission and a death at "
+        "one time both count ({rows}).",
+    )
+    idle = ~keep & ~spans.readmission & ~spans.death
+    records.note(spans.source[idle], "Left out {rows} with no length and no event.")
+    settled = spans._replace(
+        stop=stop,
+        readmission=np.where(instant, readmissions[group] > 0, takes[group]),
+        death=dies[group] & (turn == extra[group]),
+        can_be_readmitted=spans.can_be_readmitted | instant,
+    ).take(keep)
+    return settled._replace(start=np.maximum(settled.start, starts(settled.patient, settled.stop))), keep

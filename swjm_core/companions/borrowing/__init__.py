@@ -1,0 +1,1 @@
+"""Help from a published model or another site's."""

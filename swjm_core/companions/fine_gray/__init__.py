@@ -1,0 +1,1 @@
+"""Elastic-net Fine-Gray regression for competing risks."""

@@ -1,0 +1,88 @@
+"""Fine-Gray beside the joint model: what each selects, and how well each predicts patients it has not seen."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Flags, Floats
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.companions.fine_gray.fit import FineGrayFit, Problem, fine_gray_endpoint
+from swjm_core.companions.fine_gray.path import cross_validate
+from swjm_core.errors import InputError
+from swjm_core.evaluation.validation.forecasts import forecast
+from swjm_core.evaluation.validation.metrics import OUTER_FOLDS, outer_folds, score_risks
+from swjm_core.evaluation.validation.result import MOST_CARRIED
+from swjm_core.fitting import cv_stagewise
+from swjm_core.monitor import Monitor
+from swjm_core.prediction.estimate import Estimate, Times, checked_times
+from swjm_core.prediction.fit import Fit
+from swjm_core.selection.roles import ROLES
+from swjm_core.selection.settings import Settings
+
+FINE_GRAY, JOINT = "Fine-Gray", "Joint model"
+BOTH, NEITHER = "Both", "Neither"
+AGREEMENTS = (BOTH, f"{JOINT} only", f"{FINE_GRAY} only", NEITHER)
+
+
+def selection_beside(fine_gray: FineGrayFit, joint: Fit) -> pd.DataFrame:
+    """A row per variable. Either of the joint model's outcomes can move a cumulative incidence, so any role counts."""
+    table = joint.roles.astype(str).rename("joint_role").to_frame()
+    kept, has_role = table.index.isin(fine_gray.selected), table["joint_role"].isin(ROLES).to_numpy()
+    order = np.select([kept & has_role, has_role, kept], [0, 1, 2], 3)
+    return table.assign(fine_gray=kept, chosen_by=np.array(AGREEMENTS)[order]).iloc[np.argsort(order, kind="stable")]
+
+
+def compare_fine_gray(
+    cohort: Cohort,
+    times: Times,
+    cause: str = "readmission",
+    *,
+    penalizer: float | None = None,
+    l1_ratio: float = 0.5,
+    rule: str = "min",
+    standardize: bool = True,
+    folds: int = 5,
+    settings: Settings | None = None,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> pd.DataFrame:
+    """Held-out scores, a row per model and time, in the outer folds of `validate`. `settings` are the joint model's.
+
+    Both models choose their penalty and variables afresh in each training set, unless `penalizer` fixes Fine-Gray's.
+    """
+    if not isinstance(cohort, Cohort):
+        raise InputError("The joint model needs a cohort. Pass the data to load_cohort first.")
+    endpoint, at, monitor = (
+        fine_gray_endpoint(cohort, cause=cause),
+        np.unique(checked_times(times)),
+        monitor or Monitor(),
+    )
+    options: dict[str, Any] = asdict(settings or Settings(seed=seed))
+    assigned = outer_folds(cohort, OUTER_FOLDS, seed)
+    risks = {name: np.empty((cohort.n_patients, len(at))) for name in (JOINT, FINE_GRAY)}
+    carried = np.zeros((cohort.n_patients, len(at)), bool)
+    for fold in range(OUTER_FOLDS):
+        out, stage = assigned == fold, f"Fold {fold + 1} of {OUTER_FOLDS}"
+        problem = Problem(endpoint.subset(~out), l1_ratio, standardize)
+        if penalizer is None:
+            fit = cross_validate(problem, folds, seed, rule, monitor.part(2 * fold, 2 * OUTER_FOLDS, stage)).fit
+        else:
+            fit = problem.fit(penalizer, monitor=monitor)
+        joint = cv_stagewise(cohort.subset(~out), monitor=monitor.part(2 * fold + 1, 2 * OUTER_FOLDS, stage), **options)
+        risks[FINE_GRAY][out] = fit.cumulative_incidence(cohort.baseline[out], at)
+        risks[JOINT][out], carried[out] = _first(joint.estimate, cohort.baseline[out], at, cause)
+    risks[JOINT][:, carried.mean(axis=0) > MOST_CARRIED] = np.nan
+    scores = {name: score_risks(endpoint.spells, "readmission", own, at, assigned) for name, own in risks.items()}
+    return pd.concat(scores, names=["model"]).reset_index("model").assign(outcome=endpoint.name).reset_index(drop=True)
+
+
+def _first(joint: Estimate, patients: pd.DataFrame, times: Floats, cause: str) -> tuple[Floats, Flags]:
+    """The chance that `cause` comes first, and where that was carried past the model's follow-up."""
+    if cause == "readmission":
+        values, carried = forecast(joint, patients, times)
+        return values[0], carried[0]
+    risks = joint.predict(patients, times)  # its death risk also counts deaths after a readmission
+    chance = np.maximum(1 - risks.event_free.to_numpy() - risks.readmission_risk.to_numpy(), 0)
+    return chance, np.zeros(chance.shape, bool)

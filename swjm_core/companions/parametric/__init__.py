@@ -1,0 +1,1 @@
+"""Weibull and other accelerated failure time models."""

@@ -1,0 +1,1 @@
+"""The rule-release screen for effects of any shape."""

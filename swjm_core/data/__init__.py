@@ -1,1 +1,0 @@
-"""From a file to a checked cohort, and from covariates to numeric terms."""

@@ -1,0 +1,1 @@
+"""Whether other patients would have given the same variables."""

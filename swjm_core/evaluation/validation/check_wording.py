@@ -1,0 +1,52 @@
+"""The checks of a fit's assumptions, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.display.effects import term_steps
+from swjm_core.display.horizons import moment_text
+from swjm_core.display.wording import ratio_text
+from swjm_core.models.catalog import MODELS, listed
+from swjm_core.words import counted
+
+if TYPE_CHECKING:
+    from swjm_core import Estimate
+
+
+def effects_text(estimate: Estimate, effects: pd.DataFrame) -> str:
+    if MODELS[estimate.model].accelerates:
+        return "Constant effects are tested for the joint frailty model only: this model has no hazard ratios."
+    if not (tested := effects["p"].notna().sum()):
+        return "The model has no effect with enough events to test for change over time."
+    if changing := [f"{row.term} on {row.outcome}" for row in effects.itertuples() if row.flagged]:
+        return f"These effects change over time, so a single ratio is only their average: {listed(changing)}."
+    return f"No clear sign of change over time in the {counted(tested, 'effect')} tested."
+
+
+def residuals_text(residuals: pd.DataFrame) -> str:
+    if residuals.empty:
+        return "There is no continuous covariate with enough events to check."
+    flagged = dict.fromkeys(f"{row.variable} for {row.outcome}" for row in residuals.itertuples() if row.flagged)
+    if flagged:
+        return f"The model misses a pattern in {listed(list(flagged))}. Try grouping or transforming it in your file."
+    return f"No clear pattern is left against {counted(residuals['variable'].nunique(), 'continuous covariate')}."
+
+
+def readable_effects(estimate: Estimate, effects: pd.DataFrame) -> pd.DataFrame:
+    steps = term_steps(estimate.encoding, estimate.scale).loc[effects["term"]]
+    early, late = (np.exp(effects[half].to_numpy(float) * steps["step"].to_numpy()) for half in ("early", "late"))
+    findings = np.select([effects["p"].isna(), effects["flagged"]], ["Too few events", "Changes"], "No clear change")
+    table = {
+        "Effect of": effects["term"].to_numpy(),
+        "Comparing": steps["contrast"].to_numpy(),
+        "On": effects["outcome"].str.capitalize().to_numpy(),
+        "Split at": [moment_text(float(f"{time:.3g}"), estimate.time_unit) for time in effects["split"]],
+        "Ratio before": [ratio_text(ratio) for ratio in early],
+        "Ratio after": [ratio_text(ratio) for ratio in late],
+        "p": ["–" if np.isnan(p) else "under 0.001" if p < 0.001 else f"{p:.3f}" for p in effects["p"]],
+    }
+    return pd.DataFrame(table | {"Finding": findings})

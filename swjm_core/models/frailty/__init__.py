@@ -1,0 +1,1 @@
+"""The joint frailty model: each factor multiplies a rate."""

@@ -1,0 +1,1 @@
+"""The joint scale-change model: each factor speeds up a clock."""

@@ -1,0 +1,240 @@
+"""Give a column its type. Plain numbers and dates are cast whole; anything else is read from its distinct cells."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from swjm_core.arrays import Flags, Floats
+from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
+from swjm_core.tables.dates import parse_dates
+from swjm_core.tables.gathering import by_code
+from swjm_core.tables.levels import MANY, distinct_cells, merge_spellings
+from swjm_core.tables.notes import Question
+from swjm_core.tables.options import Reading
+from swjm_core.tables.ordering import EXACT
+from swjm_core.tables.spelling import (
+    EITHER,
+    MISSING_NUMBER,
+    YES_NO,
+    fold,
+    label,
+    matches,
+    parse_numbers,
+    translated,
+    words,
+)
+from swjm_core.words import listed
+
+FEW = 10  # so few distinct numbers may be the levels of a category
+BAND = r"\d+ ?(\+|(-|–|to) ?\d+|[A-Da-d])"  # 1-2, 3+, 2a
+LETTER = r"[^\W\d_]"
+DATE_LIKE = re.compile(
+    rf"\d+[-/.]\d+[-/.]\d|\d+.{{0,3}}{LETTER}{{3,}}.{{0,3}}\d\d|{LETTER}{{3,}}\.? \d+{LETTER}*,? \d\d"
+)
+NUMBER_LIKE = re.compile(r"[\W_]*\d")
+TIMED = re.compile(r"[^:]*\d{4}[^:]*:")  # a year in full, then a time of day
+ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
+
+
+def type_column(name: str, cells: Any, reading: Reading) -> Column:
+    """`cells` is an Arrow array of text or floats, or a pandas Series of anything."""
+    if not isinstance(cells, pd.Series):
+        if cells.type != pa.float64():
+            return _from_text(name, cells, reading)
+        cells = pd.Series(cells.to_numpy(), copy=False)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return _from_levels(name, cells.array, reading)
+    if cells.dtype.kind == "M":
+        stamps = cells.dt.tz_localize(None) if getattr(cells.dtype, "tz", None) else cells
+        return Column(name, DATE, _seconds(pa.array(stamps)))
+    if cells.dtype.kind == "m":
+        days = (cells / pd.Timedelta(days=1)).to_numpy(dtype=float, na_value=np.nan)
+        return Column(name, NUMBER, days, remark="holds durations, which were read as days")
+    if cells.dtype.kind in "biuf":
+        values = cells.to_numpy(dtype=float, na_value=np.nan)
+        if not ((values >= EXACT) | (values <= -EXACT)).any():
+            return Column(name, NUMBER, _unmarked(values, reading))
+    if cells.dtype == object or cells.dtype.kind == "f":
+        cells = cells.map(unambiguous, na_action="ignore")
+    return _from_text(name, pa.array(cells.astype("str")), reading)
+
+
+def unambiguous(value: Any) -> str:
+    """A stored value as text that cannot be misread: the number 1.234 must not pass for a thousand."""
+    if isinstance(value, float):
+        text = repr(float(value)).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." else text
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def as_numbers(column: Column, mark: str | None = ".") -> Column:
+    """A category read as numbers, however few of its cells are."""
+    if column.kind != CATEGORY:
+        return column
+    if column.codes is not None:
+        return Column(column.name, NUMBER, column.codes)
+    return _numbers(column.name, column.values, mark)
+
+
+def _from_text(name: str, cells: Any, reading: Reading) -> Column:
+    if column := _cast_whole(name, cells, reading) or _moments(name, cells, reading):
+        return column
+    text = distinct_cells(cells, reading)
+    levels = text.categories
+    if len(levels) <= FEW * 2 and (flag := _flag(name, text)):
+        return flag
+    glance = [cell[:60] for cell in levels[:: len(levels) // 200 + 1].tolist()]
+    if any(map(DATE_LIKE.match, glance)):
+        dates = read_dates(name, text, reading.day_first)
+        if _share(dates) >= 0.5:
+            return dates
+    remark = ""
+    if any(map(NUMBER_LIKE.match, glance)) or all(cell.lower() in MISSING_NUMBER for cell in glance):
+        numbers = _numbers(name, text, reading.decimal)
+        if _mostly_numbers(numbers, text):
+            grouped = by_code(matches(levels, EITHER), text.codes, False) & (np.abs(numbers.values) >= 1000)
+            if grouped.any():
+                at = int(grouped.argmax())
+                return replace(numbers, remark=f"has thousands marks: {text[at]} was read as {numbers.values[at]:g}")
+            return numbers
+        if numbers.odd is not None and _share(numbers) >= 0.5 and not (numbers.odd | numbers.missing).all():
+            remark = f"mixes numbers and text, so it is a category with several levels: {listed(sorted(levels))}"
+    return Column(name, CATEGORY, merge_spellings(text), text, remark=remark)
+
+
+def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
+    """The column, if Arrow can read all of it. A glance comes first, because a failing cast is slow."""
+    if not re.search(r"^\s*[-+.,\d]", next((cell for cell in cells[:20].to_pylist() if cell), "0")):
+        return None
+    for tidy in (lambda text: text, pc.ascii_trim_whitespace):
+        with suppress(pa.ArrowInvalid):
+            _plain_numbers(tidy(cells[:200]), reading.decimal)
+            values = _plain_numbers(text := tidy(cells), reading.decimal)
+            if np.isinf(values).any():
+                return None
+            written = distinct_cells(text, reading) if _spelling_matters(name, text, values) else None
+            return Column(name, NUMBER, _unmarked(values, reading), written)
+    with suppress(pa.ArrowInvalid):
+        pc.cast(cells[:200], pa.timestamp("us"))
+        return None if reading.missing_marks else Column(name, DATE, _seconds(pc.cast(cells, pa.timestamp("us"))))
+    return None
+
+
+def _moments(name: str, cells: Any, reading: Reading) -> Column | None:
+    """A long column of dates with times of day, if none is in doubt. Too few repeat to read only the distinct ones."""
+    if len(cells) <= MANY or reading.missing_marks:
+        return None
+    glance = cells[:200].drop_null()
+    if not len(glance) or not all(TIMED.match(cell[:60]) for cell in glance.to_pylist()):
+        return None
+    if np.isnan(parse_dates(glance, reading.day_first).seconds).any():
+        return None
+    read = parse_dates(cells.fill_null(""), reading.day_first)
+    if read.doubtful.any() or np.count_nonzero(np.isnan(read.seconds)) > cells.null_count:
+        return None
+    return Column(name, DATE, read.seconds, day_first=read.day_first)
+
+
+def _plain_numbers(cells: Any, mark: str | None) -> Floats:
+    if mark != ".":  # a point may then mark thousands, and must fail the cast
+        cells = translated(cells, b".,", b"?." if mark == "," else b"?,")
+    return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _spelling_matters(name: str, cells: Any, values: Floats) -> bool:
+    """Whether the cells could be ids that differ as text and not as numbers: 007 and 7, 1.10 and 1.1, or very long."""
+    if (np.floor(values[:200]) < values[:200]).any():
+        return bool(ID_NAME.search(words(name)))
+    large = np.abs(values)
+    if not (large > 1).any() or pc.max(pc.binary_length(cells)).as_py() == 1:
+        return False
+    padded = pc.starts_with(cells, "0").fill_null(False).to_numpy(zero_copy_only=False) & (large >= 1)
+    return bool(padded.any() or (large >= EXACT).any())
+
+
+def _unmarked(values: Floats, reading: Reading) -> Floats:
+    marks = [float(mark) for mark in reading.missing_marks if re.fullmatch(r"-?\d+(\.\d+)?", mark)]
+    return np.where(np.isin(values, marks), np.nan, values) if marks else values
+
+
+def _seconds(stamps: Any) -> Floats:
+    ticks = pc.cast(stamps, pa.timestamp("us"), safe=False).cast(pa.int64())
+    return ticks.to_numpy(zero_copy_only=False) / 1e6
+
+
+def _flag(name: str, text: pd.Categorical) -> Column | None:
+    levels = [fold(level) for level in text.categories.tolist()]
+    lone_letter = len(set(levels)) == 1 and levels[0].isalpha() and len(levels[0]) == 1  # F may be female
+    if not levels or lone_letter or not set(levels) <= set(YES_NO):
+        return None
+    return Column(name, NUMBER, by_code([*map(YES_NO.get, levels)], text.codes, np.nan), text)
+
+
+def _spread(name: str, kind: str, text: pd.Categorical, values: Floats, odd: Flags) -> Column:
+    """A column from what each distinct cell says."""
+    odd = odd.copy()
+    odd[odd] = ~text.categories[odd].str.lower().isin(MISSING_NUMBER)
+    flagged = by_code(odd, text.codes, False) if odd.any() else None
+    return Column(name, kind, by_code(values, text.codes, np.nan), text, flagged)
+
+
+def _numbers(name: str, text: pd.Categorical, mark: str | None) -> Column:
+    read = parse_numbers(pd.Series(text.categories, dtype="str"), mark)
+    unread = np.flatnonzero(np.isnan(read.values))
+    if len(read.values) <= FEW * 2 and set(read.values[~np.isnan(read.values)]) <= {0, 1}:
+        read.values[unread] = [YES_NO.get(fold(level), np.nan) for level in text.categories[unread]]
+    column = _spread(name, NUMBER, text, read.values, np.isnan(read.values) | read.limit)
+    if read.doubtful.any():
+        message = (
+            f"Column '{name}' has numbers like {text.categories[read.doubtful][0]}, where the mark could be for "
+            "decimals or for thousands. Say which decimal mark the file uses."
+        )
+        return replace(column, doubt=Question(message, "decimal"))
+    return replace(column, remark=f"has the unit '{read.unit}' beside its numbers" if read.unit else "")
+
+
+def read_dates(name: str, text: pd.Categorical, day_first: bool | None) -> Column:
+    read = parse_dates(pa.array(text.categories), day_first)
+    column = replace(_spread(name, DATE, text, read.seconds, np.isnan(read.seconds)), day_first=read.day_first)
+    if read.doubtful.any():
+        message = (
+            f"Column '{name}' has dates like {text.categories[read.doubtful][0]}, which could be day-first or "
+            "month-first. Say which."
+        )
+        return replace(column, doubt=Question(message, "day_first"))
+    return column
+
+
+def _share(column: Column) -> float:
+    """Of the cells that say something, the share that was read."""
+    read = int((~column.missing).sum())
+    return 1.0 if column.odd is None else read / (read + int((column.odd & column.missing).sum()))
+
+
+def _mostly_numbers(column: Column, text: pd.Categorical) -> bool:
+    """Measurements with a few cells like <5 are numbers. A short scale like 0, 1-2, 3+ is a category."""
+    if column.odd is None:
+        return not (column.remark and len(text.categories) <= FEW)
+    if len(pd.unique(column.values[~column.odd])) > FEW:
+        return _share(column) >= 0.5
+    return column.odd.mean() <= 0.25 * (text.codes >= 0).mean() and not matches(text.categories, BAND).any()
+
+
+def _from_levels(name: str, given: pd.Categorical, reading: Reading) -> Column:
+    """A declared category keeps its order, unless it is a yes/no, or measurements that were stored as levels."""
+    given = given.remove_unused_categories()
+    levels = pa.array(map(label, given.categories), pa.string())
+    text = distinct_cells(levels, reading).take(given.codes, allow_fill=True)
+    if given.categories.dtype.kind not in "iuf":
+        column = _from_text(name, levels, reading)
+        if column.kind == DATE or (column.kind == NUMBER and len(levels) > FEW * 2):
+            return column.take(given.codes)
+        if flag := _flag(name, text):
+            return flag
+    return Column(name, CATEGORY, merge_spellings(text, keep_order=True), text)

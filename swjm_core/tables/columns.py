@@ -1,0 +1,73 @@
+"""A grid's columns, named and typed. What one proves about the order of dates holds for the others."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.tables.cells import read_dates, type_column
+from swjm_core.tables.column import NUMBER, Column
+from swjm_core.tables.gathering import by_code
+from swjm_core.tables.grid import THREADED_ROWS, Grid
+from swjm_core.tables.levels import tidy_text
+from swjm_core.tables.notes import Note
+from swjm_core.tables.options import Reading
+from swjm_core.tables.spelling import MISSING, MISSING_NUMBER, fold, label
+from swjm_core.threads import OnDemand
+
+
+def type_columns(grid: Grid, reading: Reading) -> tuple[Mapping[str, Column], list[Note]]:
+    """Returns at once. A column is typed when it is asked for, unless a spare core has already done it."""
+    names, notes = _unique_names(grid.names)
+    reading = replace(reading, decimal=reading.decimal or grid.decimal)
+    jobs = {
+        name: partial(_typed, name, cells, grid.labels.get(written), reading)
+        for name, written, cells in zip(names, grid.names, grid.cells, strict=True)
+    }
+    typed = OnDemand(jobs, ahead=len(grid.rows) >= THREADED_ROWS)
+    kept = [name for name, own in zip(names, grid.names, strict=True) if own.strip() or not typed[name].missing.all()]
+    return OnDemand({name: partial(_like_other_dates, name, typed) for name in kept}), notes
+
+
+def _like_other_dates(name: str, columns: Mapping[str, Column]) -> Column:
+    column = columns[name]
+    if column.doubt and column.doubt.option == "day_first" and column.text is not None:
+        orders = {other.day_first for other in columns.values()} - {None}
+        if len(orders) == 1:
+            (order,) = orders
+            remark = f"was read {'day' if order else 'month'}-first, like the other dates"
+            return replace(read_dates(name, column.text, order), remark=remark)
+    return column
+
+
+def _unique_names(written: list[str]) -> tuple[list[str], list[Note]]:
+    if not all(name.replace(".", "_").isidentifier() and name.isascii() for name in written):
+        written = list(tidy_text(pd.Series(written, dtype="str")))
+    names: dict[str, None] = {}
+    notes = []
+    for position, name in enumerate(written, 1):
+        unique = name or f"column {position}"
+        while unique in names:
+            unique = f"{unique} (column {position})"
+        if name and unique != name:
+            notes.append(Note(f"Two columns are named '{name}'. The later one is called '{unique}'.", review=True))
+        names[unique] = None
+    return list(names), notes
+
+
+def _typed(name: str, cells: Any, labels: Mapping[Any, str] | None, reading: Reading) -> Column:
+    """Codes with labels become a category. Measurements with a label on a code like 999 stay numbers."""
+    column = type_column(name, cells, reading)
+    if not labels:
+        return column
+    named = {label(code): text for code, text in labels.items()}
+    present = column.labels.categories
+    absent = [code for code in present if fold(named.get(code, code)) in (*MISSING, *MISSING_NUMBER)]
+    if column.kind == NUMBER and sum(code not in named for code in present) > 2:
+        return replace(column, values=np.where(column.labels.isin(absent), np.nan, column.values))
+    merged, levels = pd.factorize(pd.Index([named.get(code, code) for code in present]))
+    cells = pd.Series(pd.Categorical.from_codes(by_code(merged, column.labels.codes, -1), levels))
+    return replace(type_column(name, cells, reading), codes=column.values if column.kind == NUMBER else None)

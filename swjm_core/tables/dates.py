@@ -1,0 +1,125 @@
+"""The ways people write a date. Times are read as on the local clock, so an offset from UTC is ignored."""
+
+from datetime import date
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.tables.spelling import in_one_piece, translated
+
+DAY = 86_400.0
+CLOCK = (
+    r"^(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>am|pm)?"
+    r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?$"
+)
+NAME, YEAR = r"(?P<month>\pL{3,10})\.?", r"(?P<year>\d{4}|\d\d)"
+FORMS = (
+    r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    rf"^(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{YEAR}",  # or month first
+    rf"^(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?{NAME}[-/, ]*{YEAR}",
+    rf"^{NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}",
+)
+MONTHS = (
+    *("jan ene gen", "feb fév fev", "mar mär mrz mrt", "apr avr abr", "may mai mei mag", "jun juin giu"),
+    *("jul juil lug", "aug aoû ago", "sep set", "oct okt ott out", "nov", "dec dez déc dic"),
+)
+MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name in names.split()}
+
+
+class Dates(NamedTuple):
+    """What each cell says."""
+
+    seconds: Floats  # since 1970, NaN where it is not a date
+    day_first: bool | None  # what the cells themselves prove
+    doubtful: Flags  # written like 03/04/2021, with nothing to say which is the day
+
+
+def parse_dates(cells: Any, day_first: bool | None) -> Dates:
+    """Read trimmed Arrow text. Unless `day_first` says, a number above 12 shows which place the day has."""
+    (days, day), (clocks, clock) = map(_coded, _cut_at_clock(in_one_piece(cells.cast(pa.large_string()))))
+    read = _parse_days(days, day_first)
+    return Dates(read.seconds.take(day) + _time_of_day(clocks).take(clock), read.day_first, read.doubtful.take(day))
+
+
+def _coded(text: Any) -> tuple[Any, Ints]:
+    """The distinct cells, in lower case, and which of them each cell is."""
+    coded = text.dictionary_encode()
+    return pc.utf8_lower(coded.dictionary), coded.indices.to_numpy()
+
+
+def _cut_at_clock(text: Any) -> tuple[Any, Any]:
+    """Each cell's day and its time of day: a million moments have only thousands of either, and a few shapes."""
+    shapes = translated(text, b"123456789T", b"000000000t").dictionary_encode()
+    found = pc.find_substring_regex(shapes.dictionary, "0(?:t|:|,? )00?:00").take(shapes.indices).to_numpy()  # in bytes
+    _, offsets, characters = text.buffers()
+    cuts = np.repeat(np.frombuffer(offsets, np.int64, len(text) + 1), 2)[1:]
+    cuts[1::2] = np.where(found < 0, cuts[1::2], cuts[:-1:2] + found + 1)
+    pieces = pa.LargeStringArray.from_buffers(2 * len(text), pa.py_buffer(cuts), characters)
+    return pieces[::2], pieces[1::2]
+
+
+def _parse_days(cells: Any, day_first: bool | None) -> Dates:
+    seconds, doubtful, proven = np.full(len(cells), np.nan), np.zeros(len(cells), bool), None
+    unread = np.arange(len(cells))
+    for form in FORMS:
+        if not len(unread):
+            break
+        parts = pc.extract_regex(cells.take(unread), form + "$")
+        fits = parts.is_valid().to_numpy(zero_copy_only=False)
+        at, unread, parts = unread[fits], unread[~fits], parts.drop_null()
+        if not len(at):
+            continue
+        day, month = _part(parts, "day"), _part(parts, "month")
+        if form == FORMS[1]:
+            lead = int((day > 12).sum() - (month > 12).sum())
+            dotted = pc.all(pc.match_substring_regex(cells.take(at), r"^\d+\.")).as_py()
+            proven = lead > 0 if lead else True if dotted else None
+            order = proven if day_first is None else day_first
+            doubtful[at] = (order is None) & (day != month)
+            day, month = (month, day) if order is False else (day, month)
+        seconds[at] = _midnight(_part(parts, "year"), month, day)
+    return Dates(seconds, proven, doubtful)
+
+
+def from_numbers(numbers: Floats) -> tuple[Floats, str]:
+    """Seconds since 1970 for dates that were saved as numbers, and how those were understood."""
+    typical = np.nanmedian(numbers)
+    if 18_000_000 < typical < 23_000_000:
+        return _midnight(numbers // 10_000, numbers // 100 % 100, numbers % 100), "year, month and day"
+    if typical > 1e8:
+        return (numbers / 1000, "milliseconds since 1970") if typical > 1e11 else (numbers, "seconds since 1970")
+    return np.rint((numbers - 25_569) * DAY), "days, counted as a spreadsheet counts them"
+
+
+def show_date(seconds: float) -> str:
+    return str(np.datetime64(int(seconds), "s").astype("M8[m]")).replace("T00:00", "").replace("T", " ")
+
+
+def _part(parts: Any, name: str) -> Floats:
+    """One field of each date as a number. An absent field is 0, and a word that names no month is NaN."""
+    coded = pc.struct_field(parts, name).fill_null("").dictionary_encode()
+    words = {"": 0, "am": 1, "pm": 2} | MONTH_NUMBERS
+    numbers = [
+        float(text) if text[:1].isdigit() else words.get(text[:4], words.get(text[:3], np.nan))
+        for text in coded.dictionary.to_pylist()
+    ]
+    return np.array(numbers, dtype=float)[coded.indices.to_numpy()]
+
+
+def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
+    year = np.where(year >= 100, year, year + np.where(year <= date.today().year % 100 + 1, 2000, 1900))
+    valid = (year >= 1000) & (year < 10_000) & (month >= 1) & (month <= 12) & (day >= 1)
+    first = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("M8[M]")
+    begins, ends = (edge.astype("M8[D]").astype(float) for edge in (first, first + np.timedelta64(1, "M")))
+    return np.where(valid & (day <= ends - begins), (begins + day - 1) * DAY, np.nan)
+
+
+def _time_of_day(clocks: Any) -> Floats:
+    parts = pc.extract_regex(clocks, CLOCK)
+    hour, minute, second, half = (_part(parts, name) for name in ("hour", "minute", "second", "half"))
+    hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
+    valid = parts.is_valid().to_numpy(zero_copy_only=False) & (hour <= 24) & (minute < 60) & (second < 61)
+    return np.where(valid, hour * 3600 + minute * 60 + second, np.nan)

@@ -1,0 +1,1 @@
+"""What the teaching lab works out and draws."""
