@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import jobs, outside_model, state, widgets
+from _ui import jobs, state, widgets
+from _ui.borrowing import outside_model
 from _ui.tables import download_csv, table_height
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.companions.borrowing.charts import eta_chart

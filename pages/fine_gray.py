@@ -15,8 +15,10 @@ from _ui import jobs, state, widgets
 from _ui.standard_models import result_of, show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
-from swjm_core.companions import charts
-from swjm_core.companions import wording as display
+from swjm_core.companions.charts import fitted_chart
+from swjm_core.companions.fine_gray import charts
+from swjm_core.companions.fine_gray.wording import incidence_curves
+from swjm_core.companions.wording import ratios
 from swjm_core.display.effects import STEPS
 from swjm_core.display.horizons import horizons
 from swjm_core.display.wording import ratio_text
@@ -31,9 +33,9 @@ VERSUS = "fine-gray-versus"
 
 
 def fit_at(cohort: sw.Cohort, cause: str, share: float, penalty: float, monitor: sw.Monitor) -> FineGrayFit:
-    from swjm_core.companions.fine_gray.fit import Problem, fine_gray_endpoint
+    from swjm_core.companions.fine_gray.fit import FineGrayProblem, fine_gray_endpoint
 
-    return Problem(fine_gray_endpoint(cohort, cause=cause), share, True).fit(penalty, monitor=monitor)
+    return FineGrayProblem(fine_gray_endpoint(cohort, cause=cause), share, True).fit(penalty, monitor=monitor)
 
 
 def show_effects(fit: FineGrayFit) -> None:
@@ -45,7 +47,7 @@ def show_effects(fit: FineGrayFit) -> None:
     if not fit.n_nonzero:
         st.info("This penalty keeps no variable, so every patient gets the same risk.", icon=":material/info:")
         return
-    table = display.ratios(fit, widgets.choice("For measurements, compare patients who differ by", STEPS, "fg-step"))
+    table = ratios(fit, widgets.choice("For measurements, compare patients who differ by", STEPS, "fg-step"))
     show_ratios(table[table["selected"]], "hazard_ratio", "Subdistribution hazard ratio", cause)
     download_csv("Ratios (CSV)", table.drop(columns="label"), "fine-gray-ratios.csv")
 
@@ -115,7 +117,7 @@ def show_incidence(curves: pd.DataFrame) -> None:
         "penalty draws the dashed ones together. The model was fitted to these patients, which flatters it.",
     )
     title = "Readmitted at least once" if cause == "readmission" else "Died without a readmission"
-    figure = charts.fitted_chart(curves, ("Observed", "Fitted"), title, cause, cohort.time_unit)
+    figure = fitted_chart(curves, ("Observed", "Fitted"), title, cause, cohort.time_unit)
     widgets.chart(figure, "Fitted and observed cumulative incidence")
 
 
@@ -149,6 +151,6 @@ show_effects(fit)
 show_selection(fit)
 choice = {"rule": rule} if penalty is None else {"penalizer": penalty}
 show_accuracy(fit, {"cause": cause, "l1_ratio": share, "settings": space.settings, "seed": seed} | choice)
-show_incidence(result_of("fine-gray-curves", fit, lambda _: display.incidence_curves(fit)))
+show_incidence(result_of("fine-gray-curves", fit, lambda _: incidence_curves(fit)))
 if path:
     show_path(path)

@@ -8,8 +8,10 @@ from typing import Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import data_source, patient_model, patient_results, tables, widgets
+from _ui import data_source, tables, widgets
 from _ui.data_draft import File
+from _ui.patient import model as patient_model
+from _ui.patient import results as patient_results
 from _ui.text import count, escape
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.display.forecast import recorded_outcomes

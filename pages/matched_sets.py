@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import jobs, outside_model, state, widgets
+from _ui import jobs, state, widgets
+from _ui.borrowing import outside_model
 from _ui.tables import download_csv
 from swjm_core.charts.theme import SHARED
 from swjm_core.companions.borrowing.charts import eta_chart

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from _ui import fitting, settings_form, state, widgets
+from _ui import fitting, state, widgets
+from _ui.model import settings_form
 from _ui.text import escape
 from swjm_core.errors import InputError
 from swjm_core.selection.checks import check_fit

@@ -13,9 +13,10 @@ from _ui import state, widgets
 from _ui.standard_models import result_of, show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import escape
-from swjm_core.companions import wording as display
 from swjm_core.companions.charts import fitted_chart
 from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS
+from swjm_core.companions.parametric.wording import aft_curves, distributions_table, hazard_verdict
+from swjm_core.companions.wording import p_text, ratios, readable_ratios
 from swjm_core.display.effects import STEPS
 from swjm_core.terms.encoding import encoding_of
 
@@ -60,7 +61,7 @@ def show_shape(fits: dict[str, AftFit], verdict: str) -> None:
         )
     with right:
         widgets.section("Which distribution fits best?")
-        table = display.distributions_table(list(fits.values())).reset_index()
+        table = distributions_table(list(fits.values())).reset_index()
         number = partial(st.column_config.NumberColumn, format="%.1f")
         titles = {"log_likelihood": number("Log-likelihood"), "aic": number("AIC"), "above_best": number("Above best")}
         st.dataframe(
@@ -76,12 +77,12 @@ def show_effects(fit: AftFit, tests: pd.DataFrame) -> None:
         "better. These are associations, not the effects of treatment.",
     )
     per = widgets.choice("For measurements, compare patients who differ by", STEPS, "aft-step")
-    table = display.ratios(fit, per)
+    table = ratios(fit, per)
     show_ratios(table, "time_ratio", "Time ratio, with 95% interval (left: sooner, right: later)", outcome)
     widgets.section("All the numbers")
     ratios_tab, tests_tab, parameters_tab = st.tabs(["Ratios", "Tests of each variable", "Parameters"])
-    ratios_tab.dataframe(display.readable_ratios(table), hide_index=True, height=table_height(table))
-    shown = tests.assign(**{name: tests[name].map(display.p_text) for name in ("wald_p", "likelihood_ratio_p")})
+    ratios_tab.dataframe(readable_ratios(table), hide_index=True, height=table_height(table))
+    shown = tests.assign(**{name: tests[name].map(p_text) for name in ("wald_p", "likelihood_ratio_p")})
     titles = ["Terms", "Wald chi-square", "Wald p", "Likelihood-ratio chi-square", "Likelihood-ratio p"]
     tests_tab.dataframe(shown.round(2).set_axis(titles, axis=1).rename_axis("Variable").reset_index(), hide_index=True)
     parameters = fit.summary()[["estimate", "se", "low", "high", "z"]].rename_axis("On the scale of log time")
@@ -118,7 +119,7 @@ for warning in fit.warnings:
 widgets.notes(fit.endpoint.notes)
 if fit.solved:
     curves, verdict, tests = result_of(
-        "aft-checks", fit, lambda monitor: (display.aft_curves(fit), display.hazard_verdict(fit), fit.tests(monitor))
+        "aft-checks", fit, lambda monitor: (aft_curves(fit), hazard_verdict(fit), fit.tests(monitor))
     )
     show_curve(fit, curves)
     show_shape(fits, verdict)

@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import patient_model, patient_results, state, widgets
+from _ui import state, widgets
+from _ui.patient import model as patient_model
+from _ui.patient import results as patient_results
 from _ui.text import escape
 from swjm_core.display.wording import describe_fit
 

@@ -8,10 +8,12 @@ from typing import Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import jobs, state, validation_outside, validation_results, widgets
+from _ui import jobs, state, widgets
 from _ui.cluster import scheduler_choice
 from _ui.text import escape
-from _ui.validation_results import Found
+from _ui.validation import outside as validation_outside
+from _ui.validation import results as validation_results
+from _ui.validation.results import Found
 from swjm_core.display.wording import describe_fit
 
 JOB = "validation"

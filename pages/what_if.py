@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from _ui import patient_model, patient_results
+from _ui.patient import model as patient_model
+from _ui.patient import results as patient_results
 
 
 def blank() -> tuple[dict[str, Any], str]:

@@ -17,7 +17,9 @@ from swjm_core.tables.options import names
 from swjm_core.words import listed
 
 if TYPE_CHECKING:
-    from swjm_core import Cohort, Fit, Monitor
+    from swjm_core.cohort.cohort import Cohort
+    from swjm_core.monitor import Monitor
+    from swjm_core.prediction.fit import Fit
     from swjm_core.tables.table import Source
 
 FORMAT, VERSION = "swjm-analysis", 1
@@ -37,7 +39,7 @@ class Analysis:
         return load_cohort(source, self.layout, self.covariates, patients=patients, **asdict(self.options))
 
     def fit(self, source: Source, patients: Source | None = None, monitor: Monitor | None = None) -> Fit:
-        from swjm_core import cv_stagewise
+        from swjm_core.fitting import cv_stagewise
 
         return cv_stagewise(self.cohort(source, patients), monitor=monitor, **asdict(self.settings))
 

@@ -11,7 +11,7 @@ from swjm_core.charts.theme import OUTCOME_COLOURS, Chart, finish, time_title
 from swjm_core.models.catalog import MODELS
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate
+    from swjm_core.prediction.estimate import Estimate
 
 POINTS = 300
 

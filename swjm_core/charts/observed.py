@@ -14,7 +14,7 @@ GROUP_COLOURS = [SHARED, OPPOSITE, "#C99700", "#8A6FD6", GREY, "#A0714F", INK]
 GROUP_DASHES = [[1, 0], [8, 3], [3, 2], [10, 3, 2, 3], [14, 4], [1, 3], [5, 5]]
 
 
-class Curve(NamedTuple):
+class CurveStyle(NamedTuple):
     title: str
     axis: str
     format: str
@@ -23,9 +23,9 @@ class Curve(NamedTuple):
 
 
 CURVES = {
-    "death_risk": Curve("Death", "Died", "%", DEATH, "at_risk"),
-    "readmission_risk": Curve("First readmission", "Readmitted at least once", "%", READMISSION, "at_risk_first"),
-    "expected_readmissions": Curve("Mean readmissions", "Readmissions per patient", "f", READMISSION, "at_risk"),
+    "death_risk": CurveStyle("Death", "Died", "%", DEATH, "at_risk"),
+    "readmission_risk": CurveStyle("First readmission", "Readmitted at least once", "%", READMISSION, "at_risk_first"),
+    "expected_readmissions": CurveStyle("Mean readmissions", "Readmissions per patient", "f", READMISSION, "at_risk"),
 }
 TIMELINE_MARKS = {
     "readmission": ("Readmission", READMISSION, "circle"),

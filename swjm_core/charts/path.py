@@ -12,7 +12,8 @@ from swjm_core.charts import labels
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, past_right_edge
 
 if TYPE_CHECKING:
-    from swjm_core import Fit, Path
+    from swjm_core.prediction.fit import Fit
+    from swjm_core.selection.path import Path
 
 HEIGHT = 340
 POINTS = 60

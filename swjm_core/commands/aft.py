@@ -6,7 +6,8 @@ from swjm_core.commands.progress import terminal_monitor
 from swjm_core.commands.standard_options import add_standard_options, data_from_options, print_json, print_report
 from swjm_core.companions.parametric.fit import AftFit, aft_endpoint
 from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS
-from swjm_core.companions.wording import common_record, distributions_table, hazard_verdict, ratios, readable_ratios
+from swjm_core.companions.parametric.wording import distributions_table, hazard_verdict
+from swjm_core.companions.wording import common_record, ratios, readable_ratios
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import OUTCOMES
 

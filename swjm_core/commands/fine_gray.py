@@ -9,7 +9,7 @@ import swjm_core as sw
 from swjm_core.commands.data_options import saved_settings
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.commands.standard_options import add_standard_options, data_from_options, print_json, print_report
-from swjm_core.companions.fine_gray.fit import FineGrayFit, Problem, fine_gray_endpoint
+from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
 from swjm_core.companions.fine_gray.path import cross_validate
 from swjm_core.companions.fine_gray.versus import NEITHER, selection_beside
 from swjm_core.companions.wording import common_record, ratios, readable_ratios
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     with terminal_monitor() as monitor:
         source = data_from_options(args)
         endpoint = fine_gray_endpoint(**source, cause=args.cause, censored=args.censored, competing=args.competing)
-        problem, path = Problem(endpoint, args.l1_ratio, args.standardize), None
+        problem, path = FineGrayProblem(endpoint, args.l1_ratio, args.standardize), None
         if args.penalizer is None:
             inner = monitor.silent() if args.compare else monitor
             path = cross_validate(problem, args.folds, args.seed, args.rule, inner)

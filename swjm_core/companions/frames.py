@@ -21,6 +21,7 @@ from swjm_core.tables.column import Column
 from swjm_core.tables.gathering import by_code
 from swjm_core.tables.limits import require_within
 from swjm_core.tables.options import names
+from swjm_core.tables.spelling import fold
 from swjm_core.tables.table import Source, Table, read_table
 from swjm_core.terms.encoding import Encoding, learn_encoding
 from swjm_core.words import listed
@@ -118,6 +119,16 @@ class PlainTable(Records):
         require_within("terms", len(encoding.terms), "The model")
         require_within("cells", len(encoding.terms) * len(frame), "With its categories expanded, the table")
         return Terms(frame, encoding).checked(independent)
+
+
+def chosen_variables(encoding: Encoding, chosen: Sequence[str]) -> list[str]:
+    """Our names for these variables, forgiving letter case."""
+    known = {fold(name): name for name in encoding.names}
+    if not (wanted := names("covariates", chosen)):
+        raise InputError("There are no covariates to fit. Choose at least one that is not matched on.")
+    if unknown := [name for name in wanted if fold(name) not in known]:
+        raise InputError(f"'{unknown[0]}' is not a covariate here. Choose from {listed(encoding.names, 30)}.")
+    return list(dict.fromkeys(name if name in encoding.names else known[fold(name)] for name in wanted))
 
 
 def require_independent(centred: Floats, terms: Sequence[str]) -> None:

@@ -16,7 +16,7 @@ from swjm_core.terms.groups import TermGroup
 from swjm_core.words import number_text
 
 if TYPE_CHECKING:
-    from swjm_core import Fit
+    from swjm_core.prediction.fit import Fit
 
 STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One unit"}
 

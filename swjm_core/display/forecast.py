@@ -24,7 +24,7 @@ from swjm_core.prediction.risks import MEASURES, History
 from swjm_core.terms.inputs import Input
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate
+    from swjm_core.prediction.estimate import Estimate
 
 BASELINE = "Baseline"
 MAX_SCENARIOS = 3

@@ -11,7 +11,7 @@ from swjm_core.display.wording import percent_text
 from swjm_core.models.catalog import listed
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate
+    from swjm_core.prediction.estimate import Estimate
     from swjm_core.prediction.scorecard import Metric
 
 STEADY = 0.6  # the share of subsamples that must select a variable

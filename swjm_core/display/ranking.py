@@ -19,7 +19,7 @@ from swjm_core.terms.inputs import Input
 from swjm_core.words import counted, listed
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate
+    from swjm_core.prediction.estimate import Estimate
     from swjm_core.tables.table import Table
 
 DRIVERS = 3

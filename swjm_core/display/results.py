@@ -13,7 +13,7 @@ from swjm_core.display.effects import effects
 from swjm_core.models.catalog import MODELS
 
 if TYPE_CHECKING:
-    from swjm_core import Fit
+    from swjm_core.prediction.fit import Fit
 
 
 def result_tables(fit: Fit, per: str = "round") -> dict[str, pd.DataFrame]:

@@ -10,7 +10,7 @@ from swjm_core.selection.settings import PENALTIES
 from swjm_core.words import counted, number_text
 
 if TYPE_CHECKING:
-    from swjm_core import Fit
+    from swjm_core.prediction.fit import Fit
 
 
 def ratio_text(ratio: float, low: float = math.nan, high: float = math.nan) -> str:

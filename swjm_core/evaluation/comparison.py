@@ -9,11 +9,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-import swjm_core as sw
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.display.effects import by_outcome, effects
 from swjm_core.errors import InputError
+from swjm_core.fitting import cv_stagewise
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
+from swjm_core.prediction.fit import Fit
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES, Settings
 from swjm_core.terms.encoding import encoding_of
@@ -59,12 +61,12 @@ def variants(
     return list(dict.fromkeys(combinations))
 
 
-def fit_each(cohort: sw.Cohort, settings: Sequence[Settings], monitor: Monitor | None = None) -> list[sw.Fit]:
+def fit_each(cohort: Cohort, settings: Sequence[Settings], monitor: Monitor | None = None) -> list[Fit]:
     monitor, fits = monitor or Monitor(), []
     for done, (one, name) in enumerate(zip(settings, fit_names(settings), strict=True)):
         share = monitor.part(done, len(settings), f"Fit {done + 1} of {len(settings)}: {name}")
         share.update(0, "Starting")
-        fits.append(sw.cv_stagewise(cohort, monitor=share, **asdict(one)))
+        fits.append(cv_stagewise(cohort, monitor=share, **asdict(one)))
     return fits
 
 
@@ -85,7 +87,7 @@ def fit_names(settings: Sequence[Settings]) -> list[str]:
     return names
 
 
-def compare_fits(fits: Sequence[sw.Fit], names: Sequence[str] | None = None) -> Comparison:
+def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Comparison:
     """A variable is picked by a fit when it has one of the four roles there."""
     if not fits or any(fit.cohort is not fits[0].cohort for fit in fits):
         raise InputError("Give one or more fits, all of the same cohort object.")
@@ -122,7 +124,7 @@ def _setting(name: str, value: object) -> str:
     return f"{name.replace('_', ' ')} {'default' if value is None else value}"
 
 
-def _reversed_variables(fits: Sequence[sw.Fit]) -> list[str]:
+def _reversed_variables(fits: Sequence[Fit]) -> list[str]:
     """The variables with a term that raises an outcome in one fit and lowers it in another."""
     values = np.array([[fit.estimate.alpha, fit.estimate.beta] for fit in fits])
     reverses = ((values > 0).any(axis=0) & (values < 0).any(axis=0)).any(axis=0)
@@ -130,7 +132,7 @@ def _reversed_variables(fits: Sequence[sw.Fit]) -> list[str]:
     return [encoding.names[owner] for owner in encoding.owner[reverses]]
 
 
-def _effects(named: dict[str, sw.Fit]) -> pd.DataFrame:
+def _effects(named: dict[str, Fit]) -> pd.DataFrame:
     """Every fit's ratios, each term over one common step."""
     table = pd.concat(
         effects(fit).assign(fit=name, measure=MODELS[fit.settings.model].ratio) for name, fit in named.items()

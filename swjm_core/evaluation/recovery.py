@@ -8,11 +8,14 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-import swjm_core as sw
+from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.load import load_cohort
 from swjm_core.cohort.samples import SWJM_LAYOUT
 from swjm_core.errors import require_number
+from swjm_core.fitting import cv_stagewise
 from swjm_core.models.simulate import Simulation, generate_data
 from swjm_core.monitor import Monitor
+from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection.roles import roles_of
 from swjm_core.selection.settings import PENALTIES
@@ -63,8 +66,8 @@ class Recovery:
         return f"{self.wrong} of {len(self.roles)} roles wrong, coefficient error {self.error:.2f}\n{self.counts}"
 
 
-def simulated_cohort(simulation: Simulation) -> sw.Cohort:
-    return sw.load_cohort(simulation.data, SWJM_LAYOUT, covariates=list(simulation.alpha_true.index))
+def simulated_cohort(simulation: Simulation) -> Cohort:
+    return load_cohort(simulation.data, SWJM_LAYOUT, covariates=list(simulation.alpha_true.index))
 
 
 def truth_table(simulation: Simulation) -> pd.DataFrame:
@@ -73,7 +76,7 @@ def truth_table(simulation: Simulation) -> pd.DataFrame:
     return pd.DataFrame({"readmission": alpha, "death": beta, "role": roles_of(alpha, beta)}).rename_axis("variable")
 
 
-def recover(simulation: Simulation, estimate: sw.Estimate) -> Recovery:
+def recover(simulation: Simulation, estimate: Estimate) -> Recovery:
     """Judge `estimate`, such as `fit.confirmed` or `fit.penalized`, against the simulation it was fitted to."""
     truth = truth_table(simulation)
     alpha, beta = (side.reindex(truth.index, fill_value=0.0) for side in (estimate.alpha, estimate.beta))
@@ -102,7 +105,7 @@ def repeat_recovery(
         cohort = simulated_cohort(simulation)
         for position, penalty in enumerate(penalties):
             monitor.update((done + position / len(penalties)) / seeds, f"Cohort {done + 1} of {seeds}")
-            fit = sw.cv_stagewise(cohort, model=design.model, penalty=penalty, monitor=monitor.silent())
+            fit = cv_stagewise(cohort, model=design.model, penalty=penalty, monitor=monitor.silent())
             for kind, estimate in (("penalized", fit.penalized), ("confirmed", fit.estimate)):
                 found = recover(simulation, estimate)
                 lines.append([seed, penalty, kind, found.wrong, found.error, *found.counts.sum()])

@@ -28,7 +28,9 @@ from swjm_core.tables.notes import Note
 from swjm_core.words import number_text
 
 if TYPE_CHECKING:
-    from swjm_core import Cohort, Estimate, Fit
+    from swjm_core.cohort.cohort import Cohort
+    from swjm_core.prediction.estimate import Estimate
+    from swjm_core.prediction.fit import Fit
     from swjm_core.prediction.scorecard import Metric, Scorecard
 
 WIDTH = 720

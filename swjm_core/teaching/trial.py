@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-import swjm_core as sw
 from swjm_core.arrays import Flags
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.display.describe import timelines
 from swjm_core.errors import require_number
 from swjm_core.evaluation.recovery import simulated_cohort
+from swjm_core.fitting import fit_unpenalized
 from swjm_core.models.simulate import generate_data
 from swjm_core.prediction.uncertainty import Z_95
 
@@ -22,7 +23,7 @@ COUNTING, SEPARATE, JOINT = "Counting events per patient", "Separate models, no 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    cohort: sw.Cohort
+    cohort: Cohort
     exposed: Flags  # (patients,)
     frailty: pd.Series  # (patients,) hidden from the analyses
     ratios: pd.DataFrame  # by outcome and analysis: [true, ratio, low, high], exposed against unexposed
@@ -53,7 +54,7 @@ def run_trial(
     )
     cohort = simulated_cohort(simulation)
     exposed = cohort.baseline["exposed"].to_numpy() == 1
-    separate, joint = (sw.fit_unpenalized(cohort, model="jfm", frailty=frailty) for frailty in (False, True))
+    separate, joint = (fit_unpenalized(cohort, model="jfm", frailty=frailty) for frailty in (False, True))
     lines = {}
     for outcome, true, flags, side in (
         ("readmission", readmission_ratio, cohort.readmission, "alpha"),

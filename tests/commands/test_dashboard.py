@@ -5,11 +5,11 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
-from tests.server.test_guard import UPGRADE
 
 from swjm_core.cli import main
 from swjm_core.commands.dashboard import choose_access, welcome
 from swjm_core.server.access import Access
+from tests.server.test_guard import UPGRADE
 
 GIVEN = Access("a-token-from-the-environment")
 

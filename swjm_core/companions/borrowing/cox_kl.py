@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from swjm_core.cohort.records import identify
-from swjm_core.companions.borrowing.kl import BorrowedPath, Etas, Likelihood, checked_etas, fit_path
+from swjm_core.companions.borrowing.kl import BorrowedPath, Etas, PartialLikelihood, checked_etas, fit_path
 from swjm_core.companions.borrowing.outside import External, align
 from swjm_core.companions.frames import PlainTable
 from swjm_core.errors import InputError
@@ -40,5 +40,5 @@ def fit_cox_kl(
     terms = table.terms(covariates, list(names.values()))
     if not happened.any():
         raise InputError(f"Column '{names['event']}' has no events. Check the column and its codes.")
-    likelihood, aligned = Likelihood(terms.x, begin, stop, happened, stratum), align(external, terms.encoding)
+    likelihood, aligned = PartialLikelihood(terms.x, begin, stop, happened, stratum), align(external, terms.encoding)
     return fit_path(likelihood, terms.x, terms.encoding, table.ids, aligned, grid, "risk set", table.notes, Monitor())

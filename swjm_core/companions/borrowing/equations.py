@@ -18,7 +18,7 @@ from swjm_core.selection.system import System
 RUNAWAY = 12  # no finite coefficient moves a log hazard by this much for each standard deviation
 
 
-class Problem(NamedTuple):
+class BorrowingProblem(NamedTuple):
     design: DesignMatrix
     mask: Flags  # (2, terms) the coefficients to estimate
     outside: Floats  # (2, terms) standardised
@@ -26,7 +26,7 @@ class Problem(NamedTuple):
 
 
 class BorrowingSystem(System):
-    def __init__(self, problem: Problem, equations: Equations, monitor: Monitor) -> None:
+    def __init__(self, problem: BorrowingProblem, equations: Equations, monitor: Monitor) -> None:
         super().__init__(problem.design, problem.mask, equations, monitor)
         self.shares = np.zeros(2)
         self.held_variance: float | None = None
@@ -52,7 +52,7 @@ class BorrowingSystem(System):
         return None
 
 
-def solve_borrowed(problem: Problem, etas: Floats, monitor: Monitor) -> tuple[Floats, float, bool]:
+def solve_borrowed(problem: BorrowingProblem, etas: Floats, monitor: Monitor) -> tuple[Floats, float, bool]:
     """On the whole cohort, with an eta for each outcome: the coefficients, the variance, and whether they converged."""
     equations = problem.design.model.refinements(problem.design.everyone)
     system = BorrowingSystem(problem, next(equations), monitor)
@@ -66,7 +66,9 @@ def solve_borrowed(problem: Problem, etas: Floats, monitor: Monitor) -> tuple[Fl
     return theta, variance * (variance > 1e-6), converged and np.abs(theta).max() < RUNAWAY
 
 
-def held_out_slopes(problem: Problem, training: Floats, etas: Floats, lends: Flags, monitor: Monitor) -> Floats:
+def held_out_slopes(
+    problem: BorrowingProblem, training: Floats, etas: Floats, lends: Flags, monitor: Monitor
+) -> Floats:
     """(etas, 2, 2, terms): the coefficients fitted to the `training` patients, then the held-out patients' score there.
 
     That score is the whole cohort's less the training patients', so risk sets stay full. NaN where there is no root.

@@ -9,9 +9,10 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.companions.borrowing.equations import Problem, held_out_losses, held_out_slopes, solve_borrowed
-from swjm_core.companions.borrowing.outside import Aligned, chosen_variables, unit_notes
+from swjm_core.companions.borrowing.equations import BorrowingProblem, held_out_losses, held_out_slopes, solve_borrowed
+from swjm_core.companions.borrowing.outside import Aligned, unit_notes
 from swjm_core.companions.borrowing.published import OutsideSource, outside_for, read_outside
+from swjm_core.companions.frames import chosen_variables
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.fitting import cv_stagewise
 from swjm_core.models.catalog import OUTCOMES
@@ -151,14 +152,14 @@ def _variable_mask(design: DesignMatrix, marked: Flags) -> Flags:
     return np.array([np.isin(owner, owner[row]) for row in marked])
 
 
-def _problem(design: DesignMatrix, own: Estimate, wanted: Flags, target: Floats, notes: list[str]) -> Problem:
+def _problem(design: DesignMatrix, own: Estimate, wanted: Flags, target: Floats, notes: list[str]) -> BorrowingProblem:
     """A level without events stays in: the outside model can give it the estimate that this cohort cannot."""
     mask, dropped = estimable(design, wanted, -np.abs(target).max(axis=0), keep_eventless=True)
     notes += dropped
-    return Problem(design, mask, target * mask, (_theta(design, own), own.frailty_variance))
+    return BorrowingProblem(design, mask, target * mask, (_theta(design, own), own.frailty_variance))
 
 
-def _cross_validate(problem: Problem, lends: Flags, n_folds: int, seed: int, monitor: Monitor) -> Floats:
+def _cross_validate(problem: BorrowingProblem, lends: Flags, n_folds: int, seed: int, monitor: Monitor) -> Floats:
     folds, done = draw_folds(problem.design, n_folds, seed), []
     problem = _own_where(problem, ~lends)
 
@@ -171,7 +172,7 @@ def _cross_validate(problem: Problem, lends: Flags, n_folds: int, seed: int, mon
     return held_out_losses(np.array(thread_map(one, range(n_folds), monitor)))
 
 
-def _own_where(problem: Problem, outcomes: Flags) -> Problem:
+def _own_where(problem: BorrowingProblem, outcomes: Flags) -> BorrowingProblem:
     """These outcomes keep the terms of the cohort's own model."""
     return problem._replace(mask=np.where(outcomes[:, None], problem.own[0] != 0, problem.mask))
 
@@ -200,7 +201,7 @@ def _declined(outcome: str) -> str:
     return f"The outside model did not clearly help to predict {outcome} here, so nothing was borrowed for it."
 
 
-def _estimate(problem: Problem, own: Estimate, etas: Floats, notes: list[str], monitor: Monitor) -> Estimate:
+def _estimate(problem: BorrowingProblem, own: Estimate, etas: Floats, notes: list[str], monitor: Monitor) -> Estimate:
     if not etas.any():
         return replace(own, notes=tuple(dict.fromkeys([*own.notes, *notes])))
     theta, variance, converged = solve_borrowed(_own_where(problem, etas == 0), etas, monitor)

@@ -50,7 +50,7 @@ class Point(NamedTuple):
     information: Floats
 
 
-class Likelihood:
+class PartialLikelihood:
     """Breslow's partial likelihood of rows (start, stop], on terms centred within strata and scaled."""
 
     def __init__(self, x: Floats, start: Floats, stop: Floats, event: Flags, stratum: Ints) -> None:
@@ -127,7 +127,7 @@ class Fits(NamedTuple):
     separating: Flags  # (etas, terms) the coefficients that are on their way to infinity
 
 
-def fit_etas(likelihood: Likelihood, external: Floats, etas: Floats, monitor: Monitor) -> Fits:
+def fit_etas(likelihood: PartialLikelihood, external: Floats, etas: Floats, monitor: Monitor) -> Fits:
     """Solve for rising etas, each from the last finite solution."""
     pull = likelihood.at(external * likelihood.scale).score
     start: Floats = np.zeros(len(external))
@@ -146,7 +146,7 @@ def _variances(information: Floats) -> Floats:
     return np.square(vectors) @ (1 / np.maximum(values, FLAT))
 
 
-def _newton(likelihood: Likelihood, b: Floats, pull: Floats, monitor: Monitor) -> tuple[Floats, Point, bool]:
+def _newton(likelihood: PartialLikelihood, b: Floats, pull: Floats, monitor: Monitor) -> tuple[Floats, Point, bool]:
     """Maximise l(b) - b'pull, halving steps that lower it."""
     point = likelihood.at(b)
     for _ in range(MAX_STEPS):
@@ -185,7 +185,7 @@ class BorrowedPath:
 
 
 def fit_path(
-    likelihood: Likelihood,
+    likelihood: PartialLikelihood,
     x: Floats,
     encoding: Encoding,
     rows: pd.Index,

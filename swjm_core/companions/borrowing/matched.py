@@ -10,7 +10,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.cohort.records import identify
-from swjm_core.companions.borrowing.kl import BorrowedPath, Etas, Likelihood, checked_etas, fit_etas, fit_path
+from swjm_core.companions.borrowing.kl import BorrowedPath, Etas, PartialLikelihood, checked_etas, fit_etas, fit_path
 from swjm_core.companions.borrowing.outside import Aligned, External, align
 from swjm_core.companions.borrowing.published import Published, single_outcome
 from swjm_core.companions.frames import PlainTable
@@ -34,9 +34,9 @@ class Sets(NamedTuple):
     index: pd.Index  # (rows,)
     notes: tuple[str, ...]
 
-    def likelihood(self, rows: Flags | slice = slice(None)) -> Likelihood:
+    def likelihood(self, rows: Flags | slice = slice(None)) -> PartialLikelihood:
         member = self.member[rows]
-        return Likelihood(self.x[rows], np.zeros(len(member)), np.ones(len(member)), self.case[rows], member)
+        return PartialLikelihood(self.x[rows], np.zeros(len(member)), np.ones(len(member)), self.case[rows], member)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,8 +9,8 @@ from swjm_core.arrays import Ints
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.companions.borrowing.kl import Etas
 from swjm_core.companions.borrowing.matched import MatchedBorrowing, Sets, cross_validate_sets
-from swjm_core.companions.borrowing.outside import chosen_variables
 from swjm_core.companions.borrowing.published import OutsideSource, read_outside, single_outcome
+from swjm_core.companions.frames import chosen_variables
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.design import DesignMatrix, follow_up

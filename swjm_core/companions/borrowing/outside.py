@@ -11,7 +11,6 @@ from swjm_core.arrays import Floats
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.tables.options import names
 from swjm_core.tables.spelling import fold
 from swjm_core.terms.encoding import Encoding
 from swjm_core.terms.groups import TermGroup
@@ -52,16 +51,6 @@ def unit_notes(standardised: pd.Series) -> list[str]:
     if not len(huge := standardised.index[standardised.abs() > IMPLAUSIBLE]):
         return []
     return [f"The outside effect of {listed(huge)} is implausibly large. Check its unit: is it per 10, say, not per 1?"]
-
-
-def chosen_variables(encoding: Encoding, chosen: Sequence[str]) -> list[str]:
-    """Our names for these variables, forgiving letter case."""
-    known = {fold(name): name for name in encoding.names}
-    if not (wanted := names("covariates", chosen)):
-        raise InputError("There are no covariates to fit. Choose at least one that is not matched on.")
-    if unknown := [name for name in wanted if fold(name) not in known]:
-        raise InputError(f"'{unknown[0]}' is not a covariate here. Choose from {listed(encoding.names, 30)}.")
-    return list(dict.fromkeys(name if name in encoding.names else known[fold(name)] for name in wanted))
 
 
 def align(external: External | None, encoding: Encoding) -> Aligned:

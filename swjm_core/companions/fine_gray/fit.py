@@ -11,7 +11,7 @@ import pandas as pd
 from swjm_core.arrays import Floats
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.companions.endpoint import Data, Endpoint, from_cohort, from_table, refuse_columns
-from swjm_core.companions.fine_gray.solver import RiskSets, minimise
+from swjm_core.companions.fine_gray.solver import WeightedRiskSets, minimise
 from swjm_core.display.wording import convergence_text
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.monitor import Monitor
@@ -20,14 +20,14 @@ from swjm_core.tables.ordering import firsts
 from swjm_core.words import counted, listed
 
 
-class Problem:
+class FineGrayProblem:
     """An endpoint with the form of its penalty, to be solved at any strength. Its terms are always standardised."""
 
     def __init__(self, endpoint: Endpoint, l1_ratio: float, standardize: bool) -> None:
         require_number("l1_ratio", l1_ratio, 0, 1)
         require_choice("standardize", standardize, (True, False))
         self.endpoint, self.l1_ratio, self.standardize = endpoint, l1_ratio, standardize
-        self.sets, self.z = RiskSets(endpoint.spells), np.ascontiguousarray(endpoint.terms.z)
+        self.sets, self.z = WeightedRiskSets(endpoint.spells), np.ascontiguousarray(endpoint.terms.z)
         self.units = np.ones(self.z.shape[1]) if standardize else 1 / endpoint.terms.scale
 
     @cached_property
@@ -46,22 +46,22 @@ class Problem:
 class FineGrayFit:
     """`coef` is on the original scale: 0 where the penalty removed a term, and NaN where no estimate is finite."""
 
-    def __init__(self, problem: Problem, penalizer: float, start: Floats | None, monitor: Monitor) -> None:
+    def __init__(self, problem: FineGrayProblem, penalizer: float, start: Floats | None, monitor: Monitor) -> None:
         endpoint, sets, z = problem.endpoint, problem.sets, problem.z
         self.endpoint, self.encoding = endpoint, endpoint.terms.encoding
         self.penalizer, self.l1_ratio, self.standardize = penalizer, problem.l1_ratio, problem.standardize
         l1, l2 = penalizer * self.l1_ratio * problem.units, penalizer * (1 - self.l1_ratio) * problem.units**2
         found = minimise(sets, z, l1, l2, np.zeros(len(l1)) if start is None else start, monitor)
-        self.standardized, state = found.b, found.state
-        self.log_likelihood, self.iterations = state.log_likelihood, found.iterations
-        self._times, self._shift = sets.times, state.shift
-        self._hazard = np.append(0, np.cumsum(sets.counts / state.totals))
+        self.standardized, sums = found.b, found.sums
+        self.log_likelihood, self.iterations = sums.log_likelihood, found.iterations
+        self._times, self._shift = sets.times, sums.shift
+        self._hazard = np.append(0, np.cumsum(sets.counts / sums.totals))
         self._lost, self.warnings = np.zeros(len(l1), bool), list[str]()
         if not found.converged:
             self.warnings = ["The fit did not converge, so its estimates are not reliable. Use a stronger penalty."]
         elif penalizer == 0 and len(l1):
-            information = sets.information(state, z) + 1e-14 * len(z) * np.eye(len(l1))
-            step = np.linalg.solve(information, (sets.event - sets.expected(state)) @ z)
+            information = sets.information(sums, z) + 1e-14 * len(z) * np.eye(len(l1))
+            step = np.linalg.solve(information, (sets.event - sets.expected(sums)) @ z)
             self._lost, self.warnings = endpoint.runaway(step)
         self.converged = not self.warnings
         self.notes = (*self.warnings, *endpoint.notes)
@@ -179,7 +179,7 @@ def fit_fine_gray(
     data = fine_gray_endpoint(
         frame, time, event, cause, covariates, censored=censored, competing=competing, entry=entry
     )
-    fit = Problem(data, l1_ratio, standardize).fit(penalizer)
+    fit = FineGrayProblem(data, l1_ratio, standardize).fit(penalizer)
     for warning in fit.warnings:
         warnings.warn(warning, stacklevel=2)
     return fit

@@ -9,7 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.companions.endpoint import Data, Endpoint
-from swjm_core.companions.fine_gray.fit import FineGrayFit, Problem, fine_gray_endpoint
+from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.evaluation.validation.metrics import outer_folds
 from swjm_core.monitor import Monitor
@@ -88,11 +88,13 @@ def cv_fine_gray(
     """`fit_fine_gray` with the penalty cross-validated. `columns` are its `censored`, `competing` and `entry`."""
     for name in columns:
         require_choice("Each further option", name, ("censored", "competing", "entry"))
-    problem = Problem(fine_gray_endpoint(frame, time, event, cause, covariates, **columns), l1_ratio, standardize)
+    problem = FineGrayProblem(
+        fine_gray_endpoint(frame, time, event, cause, covariates, **columns), l1_ratio, standardize
+    )
     return cross_validate(problem, folds, seed, rule, monitor or Monitor())
 
 
-def cross_validate(problem: Problem, folds: int, seed: int, rule: str, monitor: Monitor) -> FineGrayPath:
+def cross_validate(problem: FineGrayProblem, folds: int, seed: int, rule: str, monitor: Monitor) -> FineGrayPath:
     require_choice("rule", rule, RULES)
     require_number("folds", folds, 2, 20, whole=True)
     endpoint, penalties = problem.endpoint, _penalties(problem)
@@ -102,7 +104,7 @@ def cross_validate(problem: Problem, folds: int, seed: int, rule: str, monitor: 
     def trace(fold: int) -> tuple[list[FineGrayFit], Floats]:
         own, fits = problem, list[FineGrayFit]()
         if fold < n_folds:
-            own = Problem(endpoint.subset(assigned != fold), problem.l1_ratio, problem.standardize)
+            own = FineGrayProblem(endpoint.subset(assigned != fold), problem.l1_ratio, problem.standardize)
         for penalty in penalties:
             fits.append(own.fit(penalty, fits[-1].standardized if fits else None, monitor))
             done[fold] += 1 / len(penalties)
@@ -129,7 +131,7 @@ def event_folds(endpoint: Endpoint, n_folds: int, seed: int) -> Ints:
     return outer_folds(replace(spells, death=spells.readmission, readmission=spells.death), n_folds, seed)
 
 
-def _penalties(problem: Problem) -> Floats:
+def _penalties(problem: FineGrayProblem) -> Floats:
     events, terms = problem.endpoint.n_events, problem.z.shape[1]
     if events < FEWEST_EVENTS:
         raise InputError(
@@ -143,7 +145,7 @@ def _penalties(problem: Problem) -> Floats:
     return problem.top * np.geomspace(1, lowest * min(1, 10 * max(problem.l1_ratio, 0.01)), N_PENALTIES)
 
 
-def _deviances(whole: Problem, training: Problem, fits: list[FineGrayFit]) -> Floats:
+def _deviances(whole: FineGrayProblem, training: FineGrayProblem, fits: list[FineGrayFit]) -> Floats:
     """A fold's share of the likelihood is everyone's less the training patients', so that risk sets stay whole."""
     z = fits[0].standardise(whole.endpoint.terms.covariates)
     shares = np.array([whole.sets.at(z @ fit.standardized).log_likelihood - fit.log_likelihood for fit in fits])

@@ -14,7 +14,7 @@ MAX_ITERATIONS = 100
 TOLERANCE = 1e-11  # on the optimality conditions, for standardised terms
 
 
-class State(NamedTuple):
+class RiskSums(NamedTuple):
     """The likelihood at one linear predictor, which was lowered by `shift` so that nothing overflows."""
 
     log_likelihood: float
@@ -23,7 +23,7 @@ class State(NamedTuple):
     totals: Floats  # (event times,) the weighted sum of `risk` over each risk set
 
 
-class RiskSets:
+class WeightedRiskSets:
     """Patients stay in after a competing event, weighted by the chance G of having remained uncensored since.
 
     Censoring at a time follows the events at that time. Tied events share a risk set (Breslow).
@@ -48,47 +48,47 @@ class RiskSets:
         )
         return followed[:0:-1].cumsum(axis=0)[::-1] + self._uncensored[:, None] * staying[:-1].cumsum(axis=0)
 
-    def at(self, eta: Floats) -> State:
+    def at(self, eta: Floats) -> RiskSums:
         risk = np.exp(eta - (shift := eta.max()))
         totals = np.maximum(self._over_sets(risk, np.ones((len(risk), 1)))[:, 0], 1e-150)
         value = (eta[self.event] - shift).sum() - self.counts @ np.log(totals)
-        return State(float(value), float(shift), risk, totals)
+        return RiskSums(float(value), float(shift), risk, totals)
 
-    def expected(self, state: State) -> Floats:
+    def expected(self, sums: RiskSums) -> Floats:
         """Each patient's expected events. The score is z'(event - expected)."""
-        jumps = self.counts / state.totals
+        jumps = self.counts / sums.totals
         before, after = np.append(0, jumps.cumsum()), np.append((jumps * self._uncensored)[::-1].cumsum()[::-1], 0)
-        return state.risk * (before[self._seen] + self._staying * after[self._seen])
+        return sums.risk * (before[self._seen] + self._staying * after[self._seen])
 
-    def information(self, state: State, z: Floats) -> Floats:
-        means = self._over_sets(state.risk, z) * (np.sqrt(self.counts) / state.totals)[:, None]
-        weighted = z * np.sqrt(self.expected(state))[:, None]
+    def information(self, sums: RiskSums, z: Floats) -> Floats:
+        means = self._over_sets(sums.risk, z) * (np.sqrt(self.counts) / sums.totals)[:, None]
+        weighted = z * np.sqrt(self.expected(sums))[:, None]
         return weighted.T @ weighted - means.T @ means
 
 
-class Solution(NamedTuple):
+class Minimum(NamedTuple):
     b: Floats
-    state: State
+    sums: RiskSums
     iterations: int
     converged: bool
 
 
-def minimise(sets: RiskSets, z: Floats, l1: Floats, l2: Floats, b: Floats, monitor: Monitor) -> Solution:
+def minimise(sets: WeightedRiskSets, z: Floats, l1: Floats, l2: Floats, b: Floats, monitor: Monitor) -> Minimum:
     """Minimise -log likelihood / n + sum(l1 |b| + l2 b^2 / 2) from `b`, by Newton steps on the terms in play."""
 
-    def objective(trial: Floats, state: State) -> float:
-        return float(l1 @ np.abs(trial) + l2 @ trial**2 / 2 - state.log_likelihood / len(z))
+    def objective(trial: Floats, sums: RiskSums) -> float:
+        return float(l1 @ np.abs(trial) + l2 @ trial**2 / 2 - sums.log_likelihood / len(z))
 
-    state = sets.at(z @ b)
+    sums = sets.at(z @ b)
     for iteration in range(MAX_ITERATIONS):
         monitor.check()
-        slope = (sets.event - sets.expected(state)) @ z / len(z) - l2 * b
+        slope = (sets.event - sets.expected(sums)) @ z / len(z) - l2 * b
         misses = np.where(b == 0, np.abs(slope) - l1, np.abs(slope - l1 * np.sign(b)))
         if (worst := misses.max(initial=0)) <= TOLERANCE:
-            return Solution(b, state, iteration, True)
+            return Minimum(b, sums, iteration, True)
         free = np.flatnonzero((b != 0) | (misses > TOLERANCE))
-        curvature = sets.information(state, z.take(free, axis=1)) / len(z) + np.diag(l2[free] + 1e-14)
-        step, ceiling = np.zeros(len(b)), objective(b, state)
+        curvature = sets.information(sums, z.take(free, axis=1)) / len(z) + np.diag(l2[free] + 1e-14)
+        step, ceiling = np.zeros(len(b)), objective(b, sums)
         step[free] = _newton_target(curvature, slope[free], l1[free], b[free], worst) - b[free]
         for size in min(1, 20 / np.abs(z @ step).max(initial=1)) * 0.5 ** np.arange(40):
             trial = sets.at(z @ (b + size * step))
@@ -96,8 +96,8 @@ def minimise(sets: RiskSets, z: Floats, l1: Floats, l2: Floats, b: Floats, monit
                 break
         else:
             break
-        b, state = b + size * step, trial
-    return Solution(b, state, iteration + 1, False)
+        b, sums = b + size * step, trial
+    return Minimum(b, sums, iteration + 1, False)
 
 
 def _newton_target(curvature: Floats, slope: Floats, l1: Floats, b: Floats, worst: float) -> Floats:

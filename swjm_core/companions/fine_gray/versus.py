@@ -8,7 +8,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.companions.fine_gray.fit import FineGrayFit, Problem, fine_gray_endpoint
+from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
 from swjm_core.companions.fine_gray.path import cross_validate
 from swjm_core.errors import InputError
 from swjm_core.evaluation.validation.forecasts import forecast
@@ -65,7 +65,7 @@ def compare_fine_gray(
     carried = np.zeros((cohort.n_patients, len(at)), bool)
     for fold in range(OUTER_FOLDS):
         out, stage = assigned == fold, f"Fold {fold + 1} of {OUTER_FOLDS}"
-        problem = Problem(endpoint.subset(~out), l1_ratio, standardize)
+        problem = FineGrayProblem(endpoint.subset(~out), l1_ratio, standardize)
         if penalizer is None:
             fit = cross_validate(problem, folds, seed, rule, monitor.part(2 * fold, 2 * OUTER_FOLDS, stage)).fit
         else:

@@ -23,7 +23,7 @@ from swjm_core.companions.endpoint import (
     refuse_columns,
 )
 from swjm_core.companions.frames import Terms
-from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS, Likelihood, maximise
+from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS, AftLikelihood, maximise
 from swjm_core.display.wording import convergence_text
 from swjm_core.errors import InputError, require_choice
 from swjm_core.monitor import Monitor
@@ -49,7 +49,7 @@ class AftFit:
     def __init__(self, endpoint: Endpoint, distribution: str, monitor: Monitor | None = None) -> None:
         self.endpoint, self.distribution, self.encoding = endpoint, distribution, endpoint.terms.encoding
         self.family, terms = DISTRIBUTIONS[distribution], endpoint.terms
-        found = maximise(Likelihood(endpoint.spells, terms.z, self.family), monitor or Monitor())
+        found = maximise(AftLikelihood(endpoint.spells, terms.z, self.family), monitor or Monitor())
         self.log_likelihood, self.iterations = found.log_likelihood, found.iterations
         size = len(terms.scale) + 1
         unscale = np.eye(len(found.theta))

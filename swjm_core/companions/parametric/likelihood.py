@@ -63,7 +63,7 @@ class Maximum(NamedTuple):
     converged: bool
 
 
-class Likelihood:
+class AftLikelihood:
     """A spell that starts after time 0 is conditioned on reaching its start: a censored row with weight -1."""
 
     def __init__(self, spells: Cohort, z: Floats, distribution: Distribution) -> None:
@@ -104,7 +104,7 @@ class Likelihood:
 
 
 @np.errstate(all="ignore")  # a trial step may overflow, and is then halved
-def maximise(likelihood: Likelihood, monitor: Monitor) -> Maximum:
+def maximise(likelihood: AftLikelihood, monitor: Monitor) -> Maximum:
     """Newton's method. Where the curvature has the wrong sign its size is used, so that every step climbs."""
     theta, iterations, promised = likelihood.start(), 0, np.inf
     (value, derivatives), step = likelihood.evaluate(theta), np.zeros(len(theta))

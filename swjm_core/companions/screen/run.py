@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.companions.borrowing.outside import chosen_variables
+from swjm_core.companions.frames import chosen_variables
 from swjm_core.companions.screen.dependence import Dependence, forest_dependence
 from swjm_core.companions.screen.features import Features, features, martingale_residuals
 from swjm_core.companions.screen.selection import TESTED, Forest, Scores, score, selection_frequency, tuning_curve

@@ -12,7 +12,7 @@ from swjm_core.display.wording import ratio_text
 from swjm_core.selection.roles import ROLES
 
 if TYPE_CHECKING:
-    from swjm_core import Stability
+    from swjm_core.evaluation.stability.run import Stability
 
 LARGEST_RATIO = 100
 

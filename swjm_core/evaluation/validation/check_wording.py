@@ -14,7 +14,7 @@ from swjm_core.models.catalog import MODELS, listed
 from swjm_core.words import counted
 
 if TYPE_CHECKING:
-    from swjm_core import Estimate
+    from swjm_core.prediction.estimate import Estimate
 
 
 def effects_text(estimate: Estimate, effects: pd.DataFrame) -> str:

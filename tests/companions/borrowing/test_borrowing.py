@@ -29,7 +29,7 @@ def test_eta_runs_from_the_own_fit_to_the_outside_model():
 
 
 def test_without_frailty_it_is_cox_borrowing_and_the_curve_is_the_held_out_likelihood():
-    from swjm_core.companions.borrowing.kl import Likelihood
+    from swjm_core.companions.borrowing.kl import PartialLikelihood
     from swjm_core.models.design import DesignMatrix
     from swjm_core.selection.cross_validation import draw_folds
 
@@ -41,7 +41,9 @@ def test_without_frailty_it_is_cox_borrowing_and_the_curve_is_the_held_out_likel
 
     def log_likelihood(rows, coef):
         times = rows[["t.start", "t.stop"]].to_numpy().T
-        own = Likelihood(rows[NAMES].to_numpy(), *times, rows["status"].to_numpy() == 1, np.zeros(len(rows), int))
+        own = PartialLikelihood(
+            rows[NAMES].to_numpy(), *times, rows["status"].to_numpy() == 1, np.zeros(len(rows), int)
+        )
         return np.array([own.at(b * own.scale).value for b in coef.to_numpy()])
 
     assert_allclose(result.estimate.beta, cox(SIM.data, result.eta["death"]).iloc[0], atol=1e-6)

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from _ui import patient_inputs, patient_model, widgets
+from _ui import widgets
+from _ui.patient import inputs as patient_inputs
+from _ui.patient import model as patient_model
 from _ui.text import escape
 from swjm_core.charts.patient import contribution_chart, risk_chart, shows_cohort
 from swjm_core.display import forecast_html

@@ -1,0 +1,1 @@
+"""The parts of the Borrowing and Matched sets pages."""
