@@ -7,7 +7,8 @@ import pandas as pd
 
 import swjm_core as sw
 from swjm_core.evaluation.validation.metrics import score_risks
-from swjm_core.models.simulate import PROCESSES, Simulation
+from swjm_core.models.catalog import MODELS
+from swjm_core.models.simulate import Simulation
 
 
 def noise(model: str, seed: int) -> pd.Series:
@@ -19,7 +20,7 @@ def noise(model: str, seed: int) -> pd.Series:
 def true_risks(simulation: Simulation, cohort: sw.Cohort, times: np.ndarray) -> dict[str, np.ndarray]:
     """The JFM simulator's own risks: its rates are constant, and it has no frailty."""
     x = cohort.baseline.to_numpy(float)
-    truth = zip(PROCESSES["jfm"].rates, (simulation.alpha_true, simulation.beta_true), strict=True)
+    truth = zip(MODELS["jfm"].process.rates, (simulation.alpha_true, simulation.beta_true), strict=True)
     a, b = (rate * np.exp(x @ effects.to_numpy())[:, None] for rate, effects in truth)
     return {"readmission": -a / (a + b) * np.expm1(-(a + b) * times), "death": -np.expm1(-b * times)}
 
@@ -37,7 +38,7 @@ def signal(seed: int) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20, help="cohorts of noise; a quarter as many have signal")
-    parser.add_argument("--model", choices=list(PROCESSES), default="jfm", help="the model for the noise")
+    parser.add_argument("--model", choices=list(MODELS), default="jfm", help="the model for the noise")
     args = parser.parse_args()
     runs = pd.concat([noise(args.model, seed) for seed in range(args.seeds)], axis=1)
     print(f"Noise, 300 patients, 100 covariates: mean AUC over {args.seeds} seeds")

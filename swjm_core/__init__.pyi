@@ -32,13 +32,13 @@ from .fitting import explain_step as explain_step
 from .fitting import fit_unpenalized as fit_unpenalized
 from .fitting import score as score
 from .fitting import stagewise_fit as stagewise_fit
+from .models.risks import History as History
 from .models.simulate import generate_data as generate_data
 from .monitor import Monitor as Monitor
 from .prediction.estimate import Estimate as Estimate
 from .prediction.estimate import Risks as Risks
 from .prediction.fit import Fit as Fit
-from .prediction.risks import History as History
-from .prediction.saved import load_model as load_model
+from .prediction.opening import load_model as load_model
 from .reports.analysis import analysis_report as analysis_report
 from .reports.patient import patient_report as patient_report
 from .selection.path import Path as Path

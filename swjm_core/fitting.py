@@ -19,7 +19,6 @@ from swjm_core.prediction.building import estimate_from_refit
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
 from swjm_core.selection.checks import check_fit, check_model, usable_folds
-from swjm_core.selection.confirmation import Refit
 from swjm_core.selection.cross_validation import cross_validate
 from swjm_core.selection.path import Path
 from swjm_core.selection.penalties import CODES, steepest
@@ -91,7 +90,7 @@ def fit_unpenalized(
             )
     design = DesignMatrix(cohort, model, frailty)
     solution = solve(design, np.ones((2, p), dtype=bool), monitor=monitor)
-    refit = Refit(solution, solution.covariance(seed))
+    refit = solution.refit(solution.covariance(seed))
     return estimate_from_refit(design, settings, "unpenalized", refit, (*notes, *solution.notes))
 
 

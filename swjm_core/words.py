@@ -16,6 +16,12 @@ def counted(count: Any, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def named(names: Iterable[str], most: int = 8) -> str:
+    """The first few of some variables' names, whole and without quotes."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def listed(items: Iterable[Any], most: int = 6, quote: str = "'") -> str:
     """The first few of `items`, and how many follow."""
     items = list(items)

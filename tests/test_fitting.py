@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import plain
@@ -91,3 +93,11 @@ def test_score_matches_coefficients_by_name_and_refuses_the_wrong_number(data):
     assert_allclose(sw.score(cohort, point[::-1], point), sw.score(cohort, point.to_numpy(), list(point)))
     with pytest.raises(sw.InputError, match="beta needs"):
         sw.score(cohort, point, [0, 1])
+
+
+def test_a_fit_is_plain_data(sample_fit):
+    """Pickling refuses closures, locks and monitors."""
+    copy, patients = pickle.loads(pickle.dumps(sample_fit)), sample_fit.cohort.baseline.head(3)
+    estimate = pickle.loads(pickle.dumps(sample_fit.estimate))
+    assert copy.summary().equals(sample_fit.summary())
+    assert estimate.intervals(patients, 90).equals(sample_fit.estimate.intervals(patients, 90))

@@ -19,7 +19,9 @@ POINTS = 300
 def baseline_chart(estimate: Estimate, outcome: str) -> Chart:
     hazard = estimate.baseline_hazard(np.linspace(0, estimate.description.reliable_follow_up, POINTS))[outcome]
     curve = hazard.dropna().rename("hazard").rename_axis("time").reset_index()
-    time = time_title(estimate.time_unit) + (", accelerated scale" if MODELS[estimate.model].accelerates else "")
+    time = time_title(estimate.time_unit) + (
+        "" if MODELS[estimate.model].can.give_hazard_ratios else ", accelerated scale"
+    )
     figure = (
         alt.Chart(curve)
         .mark_line(interpolate="step-after", color=OUTCOME_COLOURS[outcome], strokeWidth=2)

@@ -13,8 +13,8 @@ import numpy as np
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS, ratio_ticks, time_title
 from swjm_core.display.forecast import BASELINE
 from swjm_core.display.wording import ratio_text
-from swjm_core.models.catalog import MODELS, OUTCOMES, listed
-from swjm_core.words import counted
+from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.words import counted, named
 
 if TYPE_CHECKING:
     from swjm_core.display.forecast import Forecast, Outlook
@@ -87,7 +87,7 @@ def _line(name: str, times: Any, risks: Any) -> Spec:
 
 def _cohort_lines(forecast: Forecast, outcome: str) -> list[Spec]:
     """The middle of each tenth of the cohort, by risk. A line ends where it last rises."""
-    spread = forecast.estimate.risk_spread()
+    spread = forecast.estimate.risk_spread
     count = np.searchsorted(spread.times, forecast.times[-1]) + 1
     lines = []
     for tenth, risks in enumerate(spread.quantiles[OUTCOMES.index(outcome), 5::10]):
@@ -149,7 +149,7 @@ def contribution_bars(forecast: Forecast, outcome: str) -> list[Spec]:
         if names:
             shared = {
                 "label": counted(len(names), noun),
-                "value": listed(names),
+                "value": named(names),
                 "log": sum(map(logs.__getitem__, names)),
             }
             bars.append({"name": first.name, **shared})

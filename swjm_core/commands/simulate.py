@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from swjm_core.errors import InputError
-from swjm_core.models.simulate import PROCESSES, SCENARIOS, generate_data
+from swjm_core.models.catalog import MODELS
+from swjm_core.models.simulate import SCENARIOS, generate_data
 
 DESIGN = (
     *("n", "p", "scenario", "model", "seed", "correlation", "frailty_variance"),
@@ -21,7 +22,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--truth", type=Path, metavar="FILE", help="also write the true coefficients and roles, as CSV")
     add("--force", action="store_true", help="replace files that exist")
     add = parser.add_argument_group("design").add_argument
-    add("--model", choices=list(PROCESSES), help="joint frailty or joint scale-change model (default: jfm)")
+    add("--model", choices=list(MODELS), help="joint frailty or joint scale-change model (default: jfm)")
     add("--scenario", type=int, choices=list(SCENARIOS), help="which true effects (default: 1)")
     add("-n", "--n", "--patients", type=int, help="patients (default: 500)")
     add("-p", "--p", "--covariates", type=int, help="covariates, at least 10 in a scenario (default: 10)")
@@ -33,7 +34,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--beta", type=float, nargs="+", metavar="X", help="death coefficients, likewise")
     add("--rates", type=float, nargs=2, metavar=("READMISSION", "DEATH"), help="baseline rates")
     add("--censoring", type=float, nargs=2, metavar=("SHORTEST", "LONGEST"), help="the range of follow-up")
-    add("--updates", choices=PROCESSES["jfm"].updates, help="when covariates change (jfm default: at a readmission)")
+    add(
+        "--updates",
+        choices=MODELS["jfm"].process.updates,
+        help="when covariates change (jfm default: at a readmission)",
+    )
     add("--visit-every", type=float, metavar="TIME", help="the time between visits (default: 1)")
 
 

@@ -18,10 +18,11 @@ from swjm_core.display.frequencies import EXPECTED, Figure, in_hundred
 from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizon
 from swjm_core.display.model_card import CAVEATS, history_text
 from swjm_core.errors import InputError, require_choice
-from swjm_core.models.catalog import OUTCOMES, listed
+from swjm_core.models.catalog import OUTCOMES
+from swjm_core.models.risks import MEASURES, History
 from swjm_core.prediction.caseload import Caseload
-from swjm_core.prediction.risks import MEASURES, History
 from swjm_core.terms.inputs import Input
+from swjm_core.words import named
 
 if TYPE_CHECKING:
     from swjm_core.prediction.estimate import Estimate
@@ -114,7 +115,7 @@ class Forecast:
     def comparison_note(self) -> str:
         """How to read the scenarios' differences."""
         parts = ["Differences are from the baseline."]
-        if self.estimate.draws() is not None:
+        if self.estimate.draws is not None:
             parts.append("The small figures are 95% intervals.")
         if len(self.outcomes) > 1:
             parts.append("Fewer deaths can mean more readmissions, because survivors can be readmitted.")
@@ -130,7 +131,7 @@ class Forecast:
             found.append(
                 "No value is known, so this is the forecast for a typical patient of the cohort, not for this one."
                 if len(unknown) == len(self.baseline.entries)
-                else f"Less personal, because the cohort's typical value stands in for: {listed(unknown, 4)}."
+                else f"Less personal, because the cohort's typical value stands in for: {named(unknown, 4)}."
             )
         for outlook in self.outlooks:
             where = "" if outlook is self.baseline else f"In “{outlook.name}”, "
@@ -153,7 +154,7 @@ class Forecast:
         """What holds whatever the patient's values."""
         intervals = (
             "There are no intervals, because this estimate is penalised or borrows from another model."
-            if self.estimate.draws() is None
+            if self.estimate.draws is None
             else "The 95% intervals allow for the uncertainty of the effects and of the baseline risk, but not for "
             "the choice of variables or for differences between hospitals."
         )

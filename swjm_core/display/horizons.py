@@ -9,8 +9,8 @@ from swjm_core.errors import InputError
 from swjm_core.words import number_text
 
 if TYPE_CHECKING:
+    from swjm_core.models.risks import History
     from swjm_core.prediction.population import Description
-    from swjm_core.prediction.risks import History
 
 YEAR = {"days": 365.0, "weeks": 52.0, "months": 12.0, "years": 1.0}
 WITHIN_A_YEAR = {

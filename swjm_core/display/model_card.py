@@ -9,8 +9,8 @@ from swjm_core.models.catalog import MODELS
 from swjm_core.words import counted
 
 if TYPE_CHECKING:
+    from swjm_core.models.risks import History
     from swjm_core.prediction.estimate import Estimate
-    from swjm_core.prediction.risks import History
 
 ASSOCIATIONS = (
     "These are associations, not the effect of a treatment: changing a value shows how such patients differed, "

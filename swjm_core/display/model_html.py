@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from swjm_core.display.forecast_html import fine, table
 from swjm_core.display.horizons import duration_text, horizons
 from swjm_core.display.wording import percent_text
-from swjm_core.models.catalog import listed
+from swjm_core.words import named
 
 if TYPE_CHECKING:
     from swjm_core.prediction.estimate import Estimate
@@ -47,5 +47,5 @@ def _stability(estimate: Estimate) -> str:
     shaky = [name for name in estimate.variables if shares.get(name, 0) < STEADY]
     lead = f"In {card.subsamples:,} refits on parts of the cohort,"
     if shaky:
-        return f"{lead} these variables were chosen less than {STEADY:.0%} of the time: {listed(shaky)}."
+        return f"{lead} these variables were chosen less than {STEADY:.0%} of the time: {named(shaky)}."
     return f"{lead} every variable here was chosen at least {STEADY:.0%} of the time."

@@ -53,7 +53,7 @@ def variants(
             base,
             model=model,
             penalty=penalty,
-            frailty=frailty if MODELS[model].estimates_frailty else base.frailty or model != base.model,
+            frailty=frailty if MODELS[model].can.estimate_frailty else base.frailty or model != base.model,
             eps=base.eps if model == base.model else None,
         )
         for model, frailty, penalty in product(models, frailties, penalties)
@@ -80,7 +80,7 @@ def fit_names(settings: Sequence[Settings]) -> list[str]:
     names: list[str] = []
     for one in settings:
         parts = [one.model.upper(), PENALTIES[one.penalty].title]
-        if MODELS[one.model].estimates_frailty and not one.frailty:
+        if MODELS[one.model].can.estimate_frailty and not one.frailty:
             parts.append("no frailty")
         name = " · ".join(parts + [_setting(name, getattr(one, name)) for name in differing])
         names.append(f"{name} ({len(names) + 1})" if name in names else name)
@@ -107,7 +107,7 @@ def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Com
     overview = overview.assign(**{role.capitalize(): (roles == role).sum() for role in ROLES})
     overview["Frailty variance"] = [
         fit.estimate.frailty_variance
-        if fit.settings.frailty and MODELS[fit.settings.model].estimates_frailty
+        if fit.settings.frailty and MODELS[fit.settings.model].can.estimate_frailty
         else np.nan
         for fit in fits
     ]

@@ -62,6 +62,9 @@ class CumulativeHazard(NamedTuple):
         return times <= self.end * (1 + 1e-12)
 
 
+EVERY_EVENT, FIRST_EVENT = (0, 1), (2, 3)  # positions in `Baselines` of a readmission and a death that compete
+
+
 class Baselines(NamedTuple):
     """The average patient's cumulative hazards."""
 

@@ -1,15 +1,14 @@
 """Cohorts drawn from either joint model, with known coefficients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, require_choice, require_number
+from swjm_core.models.catalog import MODELS
 
 TRUE_TERMS = [0, 1, 2, 3, 8, 9]
 SCENARIOS: dict[int, tuple[list[float], list[float]]] = {
@@ -20,37 +19,6 @@ SCENARIOS: dict[int, tuple[list[float], list[float]]] = {
 COLUMNS = ("id", "t.start", "t.stop", "event", "status")
 MAX_CELLS = 300_000_000
 MAX_ROWS_PER_PATIENT = 20_000
-
-
-class Process(NamedTuple):
-    """A model's default design. `next_time(now, risk, mass)` is when the cumulative rate has grown by `mass`."""
-
-    rates: tuple[float, float]
-    censoring: tuple[float, float]
-    frailty_variance: float
-    updates: tuple[str, ...]
-    marginal: Callable[[Floats], Floats]
-    next_time: Callable[[Floats, Floats, Floats], Floats]
-
-
-PROCESSES = {
-    "jfm": Process(
-        (1.0, 0.041),
-        (1.0, 6.5),
-        0.0,
-        ("readmission", "fixed", "visits"),
-        lambda normal: normal,
-        lambda now, risk, mass: now + mass / risk,
-    ),
-    "jscm": Process(
-        (2.0, 0.2),
-        (0.0, 4.0),
-        0.25,
-        ("fixed",),
-        lambda normal: 2 * ndtr(normal) - 1,
-        lambda now, risk, mass: np.expm1(np.minimum(np.log1p(now * risk) + mass, 500)) / risk,
-    ),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +57,7 @@ def generate_data(
     `correlation` ** |j - k|. In the JFM, `updates` says when they are redrawn: after each "readmission", at "visits"
     every `visit_every`, or never ("fixed"). A numeric `covariates` table, a row per patient, replaces the draws.
     """
-    process = PROCESSES[require_choice("model", model, PROCESSES)]
+    process = MODELS[require_choice("model", model, MODELS)].process
     if covariates is not None:
         _check_covariates(covariates)
         (n, p), updates = covariates.shape, "fixed"

@@ -1,29 +1,60 @@
 """From standardised coefficients to an estimate on the original scale, with its baselines."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats
-from swjm_core.models.catalog import MODELS
+from swjm_core.arrays import Flags, Floats
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
 from swjm_core.models.linear import predictors
+from swjm_core.models.risks import Situation
 from swjm_core.monitor import Monitor
-from swjm_core.prediction.estimate import Estimate, covariance_table
+from swjm_core.prediction.curves import risk_curves
+from swjm_core.prediction.estimate import Estimate
+from swjm_core.prediction.parameters import covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
-from swjm_core.prediction.risks import risk_curves
 from swjm_core.prediction.uncertainty import Draws, curve_times
-from swjm_core.selection.confirmation import Refit
+from swjm_core.selection.confirmation import cautious_refit
+from swjm_core.selection.refit import Refit, solve
 from swjm_core.selection.settings import Settings
+from swjm_core.selection.system import System
 
 BASELINE_STEPS = 4096  # bounds a saved model's size, and moves a risk by under 0.001
 HANDFUL = 20
 SPREAD_PATIENTS = 2000
 SPREAD_TIMES = 61
+
+
+@dataclass(frozen=True, eq=False)
+class CohortDetails:
+    """An estimate's `Details`, worked out from its cohort when first asked for."""
+
+    design: DesignMatrix
+    theta: Floats
+    variance: float
+    baselines: Baselines
+    seed: int
+    refit: Refit | None
+    unsure: Flags | None  # (2, terms) the coefficients to resample, if more than those of the refit
+
+    @cached_property
+    def draws(self) -> Draws | None:
+        design, refit = self.design, self.refit
+        if refit is None:
+            return None
+        if self.unsure is not None and not np.array_equal(self.unsure, refit.mask):
+            refit = cautious_refit(solve(design, self.unsure, (refit.theta, refit.variance)), self.seed)
+        whole = _draws(design, refit, self.baselines, self.seed)
+        in_use = np.isin(design.encoding.owner, design.encoding.owner[self.theta.any(axis=0)])
+        return whole._replace(coefficients=whole.coefficients[:, :, in_use])
+
+    @cached_property
+    def risk_spread(self) -> RiskSpread:
+        eta = _linear_predictors(self.design, self.theta, exact=self.refit is not None)
+        return _risk_spread(self.design, eta, self.variance, self.baselines)
 
 
 def estimate_from_refit(
@@ -32,16 +63,10 @@ def estimate_from_refit(
     kind: str,
     refit: Refit,
     notes: tuple[str, ...],
-    for_intervals: Callable[[], Refit] | None = None,
+    unsure: Flags | None = None,
 ) -> Estimate:
-    """`for_intervals` gives a wider refit to resample, where `refit` itself would claim too much."""
-    estimate = build_estimate(design, settings, kind, refit.solution.theta, refit.solution.variance, notes, refit)
-
-    def draws() -> Draws:
-        whole = _draws(design, for_intervals() if for_intervals else refit, estimate.baselines, settings.seed)
-        return whole._replace(coefficients=whole.coefficients[:, :, design.terms_of(tuple(estimate.variables))])
-
-    return replace(estimate, draws=cache(draws))
+    """`unsure` widens the coefficients that intervals allow for, where `refit` alone would claim too much."""
+    return build_estimate(design, settings, kind, refit.theta, refit.variance, notes, refit, unsure)
 
 
 def build_estimate(
@@ -52,12 +77,12 @@ def build_estimate(
     variance: float,
     notes: tuple[str, ...],
     refit: Refit | None = None,
+    unsure: Flags | None = None,
 ) -> Estimate:
     cohort, terms = design.cohort, pd.Index(design.encoding.terms)
-    eta = predictors(theta, design.z) if refit is None else refit.solution.system.eta(refit.solution.x)
-    eta -= _average_patient(design, theta)
+    eta = _linear_predictors(design, theta, exact=refit is not None)
     baselines = Baselines(*(c.thinned(BASELINE_STEPS) for c in design.model.baselines(eta, variance, design.everyone)))
-    outcome, term = np.nonzero(np.zeros_like(theta) if refit is None else refit.solution.mask)
+    outcome, term = np.nonzero(np.zeros_like(theta) if refit is None else refit.mask)
     covariance = np.zeros((0, 0)) if refit is None else refit.covariance / np.outer(*[design.scale[term]] * 2)
     exits = np.sort(cohort.stop[cohort.last_rows])
     follow_up = float(np.median(exits)), float(exits[-min(HANDFUL, len(exits) // 2 + 1)]), float(exits[-1])
@@ -74,10 +99,16 @@ def build_estimate(
         scale=pd.Series(design.scale, terms),
         baselines=baselines,
         description=Description(*counts, *follow_up, cohort.time_unit, bool(cohort.first_event_only)),
-        draws=lambda: None,
-        risk_spread=cache(lambda: _risk_spread(design, eta, variance, baselines)),
+        details=CohortDetails(design, theta, variance, baselines, settings.seed, refit, unsure),
         notes=notes,
     )
+
+
+def _linear_predictors(design: DesignMatrix, theta: Floats, exact: bool) -> Floats:
+    """(2, units) against the average patient, from the terms in double precision or else as the path holds them."""
+    used = np.flatnonzero(theta.any(axis=0))
+    eta = predictors(theta[:, used], design.exact_terms(used)) if exact else predictors(theta, design.z)
+    return eta - _average_patient(design, theta)
 
 
 def _average_patient(design: DesignMatrix, theta: Floats) -> Floats:
@@ -86,14 +117,15 @@ def _average_patient(design: DesignMatrix, theta: Floats) -> Floats:
 
 def _draws(design: DesignMatrix, refit: Refit, baselines: Baselines, seed: int) -> Draws:
     """Each resample takes one Newton step from the solution, then estimates its own baselines there."""
-    solution, system = refit.solution, refit.solution.system
-    eta, inverse, times = system.eta(solution.x), solution.inverse_slope, [curve_times(c) for c in baselines]
-    offset = system.resampled_value(eta, solution.variance, design.everyone)
+    system = System(design, refit.mask, design.equations("resample"), Monitor())
+    root = system.pack(refit.theta, refit.variance)
+    eta, times = system.eta(root), [curve_times(curve) for curve in baselines]
+    offset = system.resampled_value(eta, refit.variance, design.everyone)
 
     def one(weights: Floats) -> tuple[Floats, ...]:
-        x = system.bounded(solution.x + inverse @ (system.resampled_value(eta, solution.variance, weights) - offset))
-        theta = np.zeros(solution.mask.shape)
-        theta[solution.mask] = x[: system.size]
+        x = system.bounded(root + refit.inverse_slope @ (system.resampled_value(eta, refit.variance, weights) - offset))
+        theta = np.zeros(refit.mask.shape)
+        theta[refit.mask] = x[: system.size]
         own = np.clip(system.eta(x) - _average_patient(design, theta), -50, 50)
         curves = design.model.baselines(own, system.variance(x), weights, "resample")
         values = (np.maximum(curve.at(at), curve.values[:1].sum()) for curve, at in zip(curves, times, strict=True))
@@ -101,8 +133,8 @@ def _draws(design: DesignMatrix, refit: Refit, baselines: Baselines, seed: int) 
 
     coefficients, variance, *curves = map(np.array, zip(*system.over_resamples(one, seed, Monitor()), strict=True))
     coefficients += np.random.default_rng(seed).standard_normal(coefficients.shape) * np.sqrt(refit.added_variance)
-    theta = np.zeros((len(variance), *solution.mask.shape))
-    theta[:, solution.mask] = coefficients
+    theta = np.zeros((len(variance), *refit.mask.shape))
+    theta[:, refit.mask] = coefficients
     return Draws(theta / design.scale, variance, tuple(curve.astype(np.float32) for curve in curves))
 
 
@@ -111,7 +143,7 @@ def _risk_spread(design: DesignMatrix, eta: Floats, variance: float, baselines: 
     ratios = np.exp(eta[:, units[np.lexsort(eta[:, units])]])
     ratios = ratios[:, np.unique(np.linspace(0, design.n - 1, SPREAD_PATIENTS).round().astype(int))]
     times = design.cohort.stop.max() * np.linspace(0, 1, SPREAD_TIMES) ** 2
-    risks = risk_curves(baselines, ratios, variance, MODELS[design.name].accelerates, times, None)[:2]
+    risks = risk_curves(design.name, baselines, Situation(ratios, variance), times)[:2]
     # A patient whose own clock has run past the follow-up keeps their last risk, so that the order stays whole.
     quantiles = np.quantile(np.fmax.accumulate(risks, axis=2), LEVELS, axis=1, method="nearest").swapaxes(0, 1)
     return RiskSpread(

@@ -1,25 +1,20 @@
 """A fitted model that can predict."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats, Ints
+from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
-from swjm_core.models.follow_up import Baselines
+from swjm_core.models.risks import MEASURES, History
 from swjm_core.prediction.caseload import INTERVAL_PARTS, Caseload
-from swjm_core.prediction.population import Description, RiskSpread
-from swjm_core.prediction.risks import MEASURES, History
-from swjm_core.prediction.scorecard import Scorecard
-from swjm_core.prediction.uncertainty import Draws
-from swjm_core.selection.settings import Settings
-from swjm_core.terms.encoding import Encoding
+from swjm_core.prediction.parameters import Parameters
+from swjm_core.prediction.saved import model_bytes
 
 Times = float | Sequence[float] | Floats
 Patients: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -49,41 +44,8 @@ class Risks:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimate:
-    """Coefficients are Series over all terms, on the original scale, 0 where a term is left out."""
-
-    settings: Settings
-    kind: str  # "confirmed", "penalized", "unpenalized" or "borrowed"
-    encoding: Encoding
-    alpha: pd.Series
-    beta: pd.Series
-    covariance: pd.DataFrame  # over the (outcome, term) pairs that were estimated without penalty
-    frailty_variance: float
-    means: pd.Series  # the average patient
-    scale: pd.Series  # standard deviations
-    baselines: Baselines
-    description: Description
-    # These two cost more than the fit, so they are worked out when first asked for, and remembered.
-    draws: Callable[[], Draws | None]
-    risk_spread: Callable[[], RiskSpread]
-    notes: tuple[str, ...] = ()
-    scorecard: Scorecard = field(default_factory=Scorecard)
-
-    @property
-    def model(self) -> str:
-        return self.settings.model
-
-    @property
-    def follow_up(self) -> float:
-        return self.description.longest_follow_up
-
-    @property
-    def time_unit(self) -> str | None:
-        return self.description.time_unit
-
-    @property
-    def first_event_only(self) -> bool:
-        return self.description.first_event_only
+class Estimate(Parameters):
+    """A fitted model, and what can be asked of it."""
 
     @property
     def alpha_se(self) -> pd.Series:
@@ -96,12 +58,6 @@ class Estimate:
     def _errors(self, outcome: str) -> pd.Series:
         errors = dict(zip(self.covariance.index, np.sqrt(np.diag(self.covariance)), strict=True))
         return pd.Series([errors.get((outcome, term), np.nan) for term in self.alpha.index], self.alpha.index)
-
-    @cached_property
-    def variables(self) -> list[str]:
-        """The variables that the model uses."""
-        used = (self.alpha != 0) | (self.beta != 0)
-        return [self.encoding.names[v] for v in np.unique(self.encoding.owner[used.to_numpy()])]
 
     def summary(self) -> pd.DataFrame:
         """The terms in use, with their coefficients and standard errors."""
@@ -119,7 +75,7 @@ class Estimate:
         """Risks by each time, with covariates held at the values given. Columns are matched by name."""
         frame, at = as_frame(patients), checked_times(times)
         caseload = Caseload(self, frame, history)
-        parts, ratios, curves = caseload.contributions, caseload.ratios[:2], caseload.curves(at)
+        parts, ratios, curves = caseload.contributions, caseload.ratios, caseload.curves(at)
         readmission, death, event_free, expected = (
             pd.DataFrame(values, frame.index, pd.Index(at, name="time")) for values in curves
         )
@@ -150,21 +106,13 @@ class Estimate:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, without patient rows or ids. `load_model` opens it."""
-        from swjm_core.prediction.saved import model_bytes
-
         write_file(path, model_bytes(self))
-
-    @cached_property
-    def in_use(self) -> tuple[Encoding, Floats]:
-        """The encoding of `variables`, and its terms' alpha, beta and means, (3, terms)."""
-        used = self.encoding.only(self.variables)
-        return used, np.array([self.alpha, self.beta, self.means])[:, self.alpha.index.get_indexer(used.terms)]
 
     def _notes(self, frame: pd.DataFrame, curves: Floats, times: Floats) -> tuple[str, ...]:
         notes = []
         if (missing := np.isnan(curves[: 3 if self.first_event_only else 4]).any(axis=(0, 1))).any():
             unit = f" {self.time_unit}" if self.time_unit else ""
-            clock = ", on that patient's own clock," if MODELS[self.model].accelerates else ""
+            clock = "" if MODELS[self.model].can.give_hazard_ratios else ", on that patient's own clock,"
             notes.append(
                 f"From {times[missing].min():,.4g}{unit} on, some results lie{clock} beyond the cohort's follow-up."
             )
@@ -178,14 +126,9 @@ class Estimate:
 
     def __repr__(self) -> str:
         info = MODELS[self.model]
-        frailty = f", frailty variance {self.frailty_variance:.3g}" if info.estimates_frailty else ""
+        frailty = f", frailty variance {self.frailty_variance:.3g}" if info.can.estimate_frailty else ""
         table = repr(self.summary().round(4)) if self.variables else "No variable is in the model."
         return "\n".join([f"{info.title}, {self.kind}{frailty}", table, *self.notes])
-
-
-def covariance_table(values: Floats, outcome: Ints, term: Ints, terms: pd.Index) -> pd.DataFrame:
-    pairs = pd.MultiIndex([OUTCOMES, terms], [outcome, term], names=["outcome", "term"], verify_integrity=False)
-    return pd.DataFrame(values, pairs, pairs)
 
 
 def as_frame(patients: Patients) -> pd.DataFrame:

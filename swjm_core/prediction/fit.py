@@ -1,7 +1,7 @@
 """The result of a cross-validated fit: its path, and the two estimates at one lambda."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 
 import numpy as np
@@ -13,10 +13,10 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.design import DesignMatrix
+from swjm_core.models.risks import History
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate, estimate_from_refit
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
-from swjm_core.prediction.risks import History
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection import roles
 from swjm_core.selection.confirmation import Confirmation, confirm
@@ -56,8 +56,9 @@ class Fit:
     def confirmed(self) -> Estimate | None:
         if self.confirmation is None:
             return None
-        wider = partial(self.confirmation.kept_in_both, self.settings.seed)
-        return estimate_from_refit(self.design, self.settings, "confirmed", self.confirmation.kept, self.notes, wider)
+        return estimate_from_refit(
+            self.design, self.settings, "confirmed", self.confirmation.kept, self.notes, self.confirmation.unsure
+        )
 
     @property
     def estimate(self) -> Estimate:
@@ -87,7 +88,7 @@ class Fit:
         on_path = roles.roles_of(*self.path.at(self.lambda_), encoding)
         if self.confirmation is None:
             return on_path
-        alpha, beta = self.confirmation.kept.solution.theta
+        alpha, beta = self.confirmation.kept.theta
         found = roles.roles_of(pd.Series(alpha), pd.Series(beta), encoding)
         failed = np.where(self.confirmation.unestimated, roles.NOT_ESTIMABLE, roles.NOT_CONFIRMED)
         candidate = (on_path != roles.NOT_SELECTED) | on_path.index.isin(self.settings.always)
@@ -127,8 +128,8 @@ class Fit:
         if self.confirmation is None:
             return penalized != 0, penalized, np.full_like(penalized, np.nan)
         first, last = self.confirmation.candidates, self.confirmation.kept
-        kept = last.solution.mask
-        values = np.where(kept, last.solution.theta, np.where(first.solution.mask, first.solution.theta, np.nan))
+        kept = last.mask
+        values = np.where(kept, last.theta, np.where(first.mask, first.theta, np.nan))
         return kept, values / self.design.scale, np.where(kept, last.errors, first.errors) / self.design.scale
 
     def __repr__(self) -> str:

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Floats, Ints
+from swjm_core.models.catalog import MODELS
 from swjm_core.models.follow_up import Baselines, CumulativeHazard
-from swjm_core.prediction.risks import BATCH_CELLS, History, measures, pairs
+from swjm_core.models.risks import MEASURES, BaselineError, ByPatient, History, Situation
+from swjm_core.prediction.curves import BATCH_CELLS
 
 Z_95 = 1.959963984540054
 CURVE_POINTS = 64  # at which a resampled baseline is kept
@@ -25,39 +27,62 @@ def curve_times(curve: CumulativeHazard) -> Floats:
     return curve.thinned(CURVE_POINTS).times
 
 
+class _Reached(NamedTuple):
+    """How far a baseline has got by some time."""
+
+    fitted: Floats
+    resampled: Floats
+    points: Floats  # how many of the kept points it has passed, with a fraction
+
+
+class _ResampledBaselines(BaselineError):
+    """Each case is one resample at one horizon. Its baseline is the fitted one, scaled to agree with the resample's."""
+
+    def __init__(self, baselines: Baselines, draws: Draws, draw: Ints, horizon: Floats) -> None:
+        """`draw` and `horizon` are (cases, 1)."""
+        self._baselines, self._draw, self._horizon = baselines, draw, horizon
+        self._fitted = [np.append(0.0, curve.thinned(CURVE_POINTS).values) for curve in baselines]
+        self._resampled = [np.pad(curves, ((0, 0), (1, 1))) for curves in draws.curves]
+
+    def until(self, which: int, time: float) -> Floats:
+        return self._over(which, 0.0, time)
+
+    def after(self, which: int, time: float, speed: ByPatient = 1.0) -> Floats:
+        return self._over(which, time, (time + self._horizon) * speed)
+
+    def _over(self, which: int, start: float, stop: ByPatient) -> Floats:
+        first, last = self._reached(which, start), self._reached(which, stop)
+        fitted, resampled = last.fitted - first.fitted, last.resampled - first.resampled
+        factor = np.where(fitted > 0, np.maximum(resampled, 0) / np.maximum(fitted, 1e-300), 1.0)
+        if not start:
+            return factor
+        # Interpolation smooths away the noise between kept points, which a short later stretch depends on.
+        return factor ** np.sqrt(1 + 1 / np.maximum(last.points - first.points, 0.05))
+
+    def _reached(self, which: int, time: ByPatient) -> _Reached:
+        fitted, kept = self._baselines[which].at(np.atleast_2d(time)), self._fitted[which]
+        points = np.interp(fitted, kept, np.arange(len(kept)))
+        below = self._resampled[which][self._draw, points.astype(int)]
+        above = self._resampled[which][self._draw, points.astype(int) + 1]
+        return _Reached(fitted, below + points % 1 * (above - below), points)
+
+
 def resampled_measures(
-    draws: Draws, baselines: Baselines, ratios: Floats, accelerates: bool, times: Floats, history: History | None
+    model: str, draws: Draws, baselines: Baselines, ratios: list[Floats], times: Floats, history: History | None
 ) -> Floats:
-    """(measures, patients, times, draws), from `ratios` of shape (2 or 4, patients, draws).
-
-    At each horizon a resampled baseline is the fitted one, scaled to reach the resample's value there.
-    """
-    edges = [np.append(0.0, curve.thinned(CURVE_POINTS).values) for curve in baselines]
-    values = [np.pad(curves, ((0, 0), (1, 1))) for curves in draws.curves]
-    shape = (ratios.shape[1], len(times), len(draws.variance))
-    patient, time, draw = np.indices(shape).reshape(3, -1, 1)
-
-    def block(rows: slice) -> tuple[Floats, ...]:
-        def reached(k: int, at: Floats) -> tuple[Floats, Floats, Floats]:
-            fitted = baselines[k].at(at)
-            place = np.interp(fitted, edges[k], np.arange(len(edges[k])))
-            below, above = (values[k][draw[rows], place.astype(int) + step] for step in (0, 1))
-            return fitted, below + place % 1 * (above - below), place
-
-        def perturbation(k: int, start: Floats, stop: Floats) -> Floats:
-            fitted, resampled, cells = (b - a for a, b in zip(reached(k, start), reached(k, stop), strict=True))
-            ratio = np.where(fitted > 0, np.maximum(resampled, 0) / np.maximum(fitted, 1e-300), 1.0)
-            # Interpolation smooths away the noise between kept points, which a short later stretch depends on.
-            return ratio ** np.sqrt(1 + 1 / np.maximum(cells, 0.05)) if start.any() else ratio
-
-        at, own = times[time[rows]], ratios[:, patient[rows, 0], draw[rows, 0]]
-        return measures(
-            *pairs(baselines, own, draws.variance[draw[rows]], accelerates, at, history, perturbation), at, KNOTS
-        )
-
+    """(measures, patients, times, draws). `ratios` are the present ones, then the past ones, (2, patients, draws)."""
+    shape = (ratios[0].shape[1], len(times), len(draws.variance))
+    cases = np.indices(shape).reshape(3, -1)
+    out = np.empty((len(MEASURES), cases.shape[1]))
     size = BATCH_CELLS // KNOTS
-    parts = [np.array(block(slice(low, low + size))) for low in range(0, len(draw), size)]
-    return np.concatenate(parts, axis=1).reshape(-1, *shape) if parts else np.empty((4, *shape))
+    for low in range(0, cases.shape[1], size):
+        patient, time, draw = cases[:, low : low + size]
+        now, past = ratios[0][:, patient, draw], ratios[-1][:, patient, draw]
+        situation = Situation(now, draws.variance[draw, None], history, past)
+        error = _ResampledBaselines(baselines, draws, draw[:, None], times[time, None])
+        prognosis = MODELS[model].prognosis(baselines, situation, error)
+        out[:, low : low + size] = np.squeeze(prognosis.measures(times[time, None], KNOTS), axis=2)
+    return out.reshape(len(MEASURES), *shape)
 
 
 def limits(estimates: Floats, resampled: Floats, unseen: Floats) -> tuple[Floats, Floats]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError
-from swjm_core.models.catalog import MODELS, OUTCOMES, listed
+from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.selection.settings import Settings
 from swjm_core.terms.encoding import encoding_of
+from swjm_core.words import named
 
 MIN_PATIENTS = 10
 
@@ -42,13 +43,13 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
         notes.append("There are no deaths, so only readmission is modelled, without frailty.")
     elif not cohort.n_readmissions:
         notes.append("There are no readmissions, so only death is modelled, without frailty.")
-    elif cohort.first_event_only and settings.frailty and info.estimates_frailty:
+    elif cohort.first_event_only and settings.frailty and info.can.estimate_frailty:
         notes.append("Only first readmissions were recorded, so the frailty variance is fixed at 0.")
     eventless = levels_without_events(cohort, settings.model)
     for outcome, name in enumerate(OUTCOMES):
         if levels := [level.label for level in eventless if level.outcome == outcome]:
             notes.append(
-                f"No {name} occurred where {listed(levels)}. Such a group has no finite effect on {name}, so the "
+                f"No {name} occurred where {named(levels)}. Such a group has no finite effect on {name}, so the "
                 "confirmed model gives it none. Switch the column off, or merge that group with another in your file."
             )
     return notes
@@ -62,7 +63,7 @@ class EventlessLevel(NamedTuple):
 
 def levels_without_events(cohort: Cohort, model: str) -> list[EventlessLevel]:
     """The levels of flags and categories in which an outcome that does occur never occurs."""
-    rows = cohort.first_rows[cohort.patient] if MODELS[model].accelerates else np.arange(cohort.n_rows)
+    rows = np.arange(cohort.n_rows) if MODELS[model].can.follow_changing_values else cohort.first_rows[cohort.patient]
     event_rows = [rows[cohort.readmission], rows[cohort.death]]
     found = []
     for variable in encoding_of(cohort).groups:

@@ -4,31 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc
+from scipy.stats import false_discovery_control
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.design import DesignMatrix
 from swjm_core.monitor import Monitor
 from swjm_core.selection.path import Path
-from swjm_core.selection.refit import Solution, solve
+from swjm_core.selection.refit import Refit, Solution, solve
 
 LEVEL = 0.05
 EVENTS_PER_TERM = 4
 FEW_PATIENTS = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Refit:
-    solution: Solution
-    covariance: Floats  # standardised, over the coefficients in the solution's mask
-    added_variance: Floats | float = 0.0  # the part of its diagonal that is caution, not sandwich
-
-    @property
-    def errors(self) -> Floats:
-        """(2, terms) standard errors, NaN where nothing was estimated."""
-        errors = np.full(self.solution.mask.shape, np.nan)
-        errors[self.solution.mask] = np.sqrt(np.diag(self.covariance))
-        return errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +26,10 @@ class Confirmation:
     joint_p: Floats  # (variables,)
     notes: tuple[str, ...]
 
-    def kept_in_both(self, seed: int) -> Refit:
-        """The kept variables in both outcomes. An outcome was dropped for want of evidence, so its effect is unsure."""
-        first, last = self.candidates.solution, self.kept.solution
-        wanted = first.mask & last.mask.any(axis=0)
-        if np.array_equal(wanted, last.mask):
-            return self.kept
-        return cautious_refit(solve(last.system.design, wanted, (last.theta, last.variance)), seed)
+    @property
+    def unsure(self) -> Flags:
+        """(2, terms) the kept variables in both outcomes. One dropped for want of evidence may have an effect."""
+        return self.candidates.mask & self.kept.mask.any(axis=0)
 
 
 def confirm(design: DesignMatrix, path: Path, lam: float, monitor: Monitor) -> Confirmation:
@@ -61,13 +45,13 @@ def confirm(design: DesignMatrix, path: Path, lam: float, monitor: Monitor) -> C
     joint_p, outcome_p = _wald_tests(candidates, owner, always.shape[1])
     kept, keep, discovered = candidates, always | _supported(outcome_p), always | _discoveries(joint_p)
     # Solve again on what is kept. An outcome that then loses its evidence goes too, so roles agree with the intervals.
-    while not np.array_equal(wanted := (keep & discovered)[:, owner] & kept.solution.mask, kept.solution.mask):
-        last = solve(design, wanted, (kept.solution.theta, kept.solution.variance), priority, monitor=monitor)
+    while not np.array_equal(wanted := (keep & discovered)[:, owner] & kept.mask, kept.mask):
+        last = solve(design, wanted, (kept.theta, kept.variance), priority, monitor=monitor)
         kept = cautious_refit(last, seed)
         notes += last.notes
         keep = always | _supported(_wald_tests(kept, owner, always.shape[1])[1])
     tested = np.array([np.bincount(owner, row, always.shape[1]) > 0 for row in first.mask])
-    lost = discovered.any(axis=0) & (np.bincount(owner, kept.solution.mask.any(axis=0), always.shape[1]) == 0)
+    lost = discovered.any(axis=0) & (np.bincount(owner, kept.mask.any(axis=0), always.shape[1]) == 0)
     return Confirmation(candidates, kept, (on_path & ~tested).any(axis=0) | lost, joint_p, (*first.notes, *notes))
 
 
@@ -86,7 +70,7 @@ def cautious_refit(solution: Solution, seed: int) -> Refit:
             patients = min(len(np.unique(design.model.patient[events & side])) for side in (high, low))
             if patients < FEW_PATIENTS:
                 added[k] = max(1 / max(patients - 1, 0.25) / np.ptp(values) ** 2 - covariance[k, k], 0)
-    return Refit(solution, covariance + np.diag(added), added)
+    return solution.refit(covariance + np.diag(added), added)
 
 
 def _within_limits(design: DesignMatrix, on_path: Flags, entered: Floats) -> tuple[Flags, list[str]]:
@@ -108,8 +92,8 @@ def _within_limits(design: DesignMatrix, on_path: Flags, entered: Floats) -> tup
 
 def _wald_tests(refit: Refit, owner: Ints, n_variables: int) -> tuple[Floats, Floats]:
     """p-values per variable: over both outcomes, (variables,), and for each, (2, variables). 1 where untested."""
-    outcome, term = np.nonzero(refit.solution.mask)
-    estimates = refit.solution.theta[outcome, term]
+    outcome, term = np.nonzero(refit.mask)
+    estimates = refit.theta[outcome, term]
 
     def test(chosen: Flags) -> float:
         block, values = refit.covariance[np.ix_(chosen, chosen)], estimates[chosen]
@@ -129,6 +113,4 @@ def _supported(outcome_p: Floats) -> Flags:
 
 def _discoveries(p: Floats) -> Flags:
     """Benjamini-Hochberg."""
-    ordered = np.sort(p)
-    passing = ordered[ordered <= LEVEL * np.arange(1, len(p) + 1) / len(p)]
-    return p <= passing.max(initial=-1)
+    return false_discovery_control(np.nan_to_num(p, nan=1.0)) <= LEVEL

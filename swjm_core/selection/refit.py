@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats
+from swjm_core.collinearity import repeated_terms
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
 from swjm_core.models.design import DesignMatrix
 from swjm_core.monitor import Monitor
@@ -17,7 +18,28 @@ MAX_INFLATION = 1e6  # a coefficient whose slope has flattened by this factor is
 
 
 @dataclass(frozen=True, eq=False)
+class Refit:
+    """What is kept of a solution. Coefficients are standardised, and matrices run over those in `mask`."""
+
+    mask: Flags  # (2, terms) the coefficients that were estimated
+    theta: Floats  # (2, terms)
+    variance: float
+    covariance: Floats
+    added_variance: Floats | float  # the part of that diagonal that is caution, not sandwich
+    inverse_slope: Floats  # as in `Solution`
+
+    @property
+    def errors(self) -> Floats:
+        """(2, terms) standard errors, NaN where nothing was estimated."""
+        errors = np.full(self.mask.shape, np.nan)
+        errors[self.mask] = np.sqrt(np.diag(self.covariance))
+        return errors
+
+
+@dataclass(frozen=True, eq=False)
 class Solution:
+    """A root, together with the equations that it solves."""
+
     system: System
     x: Floats
     notes: tuple[str, ...]
@@ -56,6 +78,9 @@ class Solution:
             return np.zeros((0, 0))
         bread = self.inverse_slope[: self.system.size]
         return bread @ self.system.score_variance(self.x, seed) @ bread.T
+
+    def refit(self, covariance: Floats, added_variance: Floats | float = 0.0) -> Refit:
+        return Refit(self.mask, self.theta, self.variance, covariance, added_variance, self.inverse_slope)
 
 
 def solve(
@@ -107,13 +132,11 @@ def estimable(
         mask[level.outcome, names.index(level.term)] = False
     terms = np.flatnonzero(mask.any(axis=0))
     z = design.exact_terms(terms)
-    gram, repeated = z @ z.T / z.shape[1], set()
+    gram = z @ z.T / z.shape[1]
+    repeated: set[int] = set()
     for offered in mask:
-        left = gram.copy()  # what each term adds to those taken so far
-        for k in np.argsort(priority[terms], kind="stable"):
-            if offered[terms[k]] and left[k, k] < 1e-8:
-                offered[terms[k]] = False
-                repeated.add(terms[k])
-            elif offered[terms[k]]:
-                left -= np.outer(left[k], left[k]) / left[k, k]
+        by_priority = [k for k in np.argsort(priority[terms], kind="stable") if offered[terms[k]]]
+        left_out = terms[repeated_terms(gram, 1e-8, by_priority)]
+        offered[left_out] = False
+        repeated.update(left_out)
     return mask, [f"{names[j]} is constant or follows from other terms, and is left out." for j in sorted(repeated)]

@@ -15,7 +15,7 @@ from swjm_core.display import forecast_html, frequencies
 from swjm_core.display.forecast import Scenario, make_forecast
 from swjm_core.display.frequencies import Figure
 from swjm_core.display.horizons import horizons
-from swjm_core.prediction.risks import MEASURES
+from swjm_core.models.risks import MEASURES
 
 
 @pytest.fixture(scope="module", params=["jfm", "jscm"])

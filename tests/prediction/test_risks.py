@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 import swjm_core as sw
 from swjm_core.cohort.observed import observed_risks
-from swjm_core.prediction import risks
-from swjm_core.prediction.risks import MEASURES
+from swjm_core.models.risks import MEASURES
+from swjm_core.prediction import curves
 from swjm_core.terms.encoding import encoding_of
 
 TRUTH = {"p": 3, "alpha": [0.5, -0.5], "beta": [0.5, 0, 0.5], "updates": "fixed", "frailty_variance": 0.8}
@@ -90,7 +90,7 @@ def test_nobody_is_both_dead_and_free_of_events():
 def test_taking_neighbouring_times_together_changes_little(large, monkeypatch):
     cohort, fit = large
     grouped = fit.predict(cohort.baseline[:30], [0.1, 1, 2]).table()
-    monkeypatch.setattr(risks, "KNOTS", 10**9)
+    monkeypatch.setattr(curves, "KNOTS", 10**9)
     assert_allclose(grouped, fit.predict(cohort.baseline[:30], [0.1, 1, 2]).table(), rtol=5e-4)
 
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import swjm_core as sw
-from swjm_core.prediction import saved
+from swjm_core.prediction import opening, saved
 from swjm_core.prediction.scorecard import Metric
 
 VERSION_1 = plain.FIXTURES / "model_v1.json"
@@ -55,7 +55,7 @@ def test_the_version_1_file_opens_whole():
 def resealed(change):
     content = json.loads(VERSION_1.read_bytes())
     change(content["model"])
-    return json.dumps(content | {"checksum": saved._checksum(content["model"])}).encode()
+    return json.dumps(content | {"checksum": saved.checksum(content["model"])}).encode()
 
 
 DAMAGE = {
@@ -69,7 +69,7 @@ DAMAGE = {
     "missing part": (lambda data: resealed(lambda model: model.pop("baselines")), "damaged"),
     "wrong length": (lambda data: resealed(lambda model: model["beta"].pop()), "damaged"),
     "falling hazard": (lambda data: resealed(lambda model: model["baselines"]["death"]["values"].reverse()), "damaged"),
-    "too large": (lambda data: b" " * saved.MAX_BYTES + data, "too large"),
+    "too large": (lambda data: b" " * opening.MAX_BYTES + data, "too large"),
 }
 
 

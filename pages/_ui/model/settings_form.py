@@ -18,7 +18,7 @@ def main_choices(variables: list[str]) -> None:
     left, right = st.columns(2, border=True)
     with left:
         _explained_choice("Model", "model", MODELS, "How the variables act on readmission and death.")
-        if MODELS[state.workspace().settings.model].estimates_frailty:
+        if MODELS[state.workspace().settings.model].can.estimate_frailty:
             st.toggle(
                 "Allow for frailty (recommended)",
                 help="Frail patients are readmitted more and die sooner. Ignoring that makes effects look too weak.",

@@ -17,7 +17,7 @@ from swjm_core.display.effects import round_step
 from swjm_core.display.entries import entry
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
 from swjm_core.models.catalog import MODELS
-from swjm_core.prediction.risks import History
+from swjm_core.models.risks import History
 from swjm_core.terms.inputs import Input, Measurement
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def form(estimate: Estimate, start: Mapping[str, Any], key: str) -> dict[str, An
 
 
 def history(estimate: Estimate, key: str) -> History | None:
-    if MODELS[estimate.model].accelerates:
+    if not MODELS[estimate.model].can.use_history:
         st.caption("This model forecasts from the start of follow-up. Only a joint frailty model takes a history.")
         return None
     if not st.toggle("Add what has happened since: time alive and readmissions", key=f"{key}-history", **KEPT):

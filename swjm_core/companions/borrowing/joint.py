@@ -21,7 +21,6 @@ from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate, estimate_from_refit
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
 from swjm_core.selection.checks import check_fit, usable_folds
-from swjm_core.selection.confirmation import Refit
 from swjm_core.selection.cross_validation import draw_folds
 from swjm_core.selection.refit import estimable, solve
 from swjm_core.selection.settings import Settings
@@ -138,7 +137,7 @@ def _own_fit(
     mask = np.zeros((2, len(design.scale)), dtype=bool)
     mask[:, design.terms_of(tuple(chosen_variables(encoding_of(cohort), covariates)))] = True
     solution = solve(design, mask, monitor=monitor)
-    refit = Refit(solution, solution.covariance(settings.seed))
+    refit = solution.refit(solution.covariance(settings.seed))
     return design, estimate_from_refit(design, settings, "unpenalized", refit, solution.notes), mask
 
 

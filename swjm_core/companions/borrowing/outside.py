@@ -121,7 +121,7 @@ def _rebased(given: dict[str, dict[str, float]], encoding: Encoding, notes: list
 
 def align_model(model: Estimate, outcome: str, encoding: Encoding) -> Aligned | None:
     """One outcome of another site's model, or None if that site saw no such event."""
-    if MODELS[model.model].accelerates:
+    if not MODELS[model.model].can.give_hazard_ratios:
         raise InputError(
             "The outside model is a joint scale-change model, whose coefficients are not hazard ratios. "
             "Ask for a joint frailty model (JFM)."

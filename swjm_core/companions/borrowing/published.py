@@ -15,7 +15,7 @@ from swjm_core.companions.frames import PlainTable
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.saved import load_model
+from swjm_core.prediction.opening import load_model
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.spelling import words
 from swjm_core.tables.table import Source, read_table

@@ -4,8 +4,9 @@ import numpy as np
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.evaluation.stability.subsamples import Curves
+from swjm_core.models.catalog import MODELS
+from swjm_core.models.risks import BaselineError, Situation
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.risks import ONE, measures, pairs
 
 KNOTS = 32
 MOST_UNSUPPORTED = 0.05
@@ -16,9 +17,7 @@ def curves_of(estimate: Estimate) -> Curves:
     return Curves(coefficients, estimate.means.to_numpy(), estimate.frailty_variance, estimate.baselines)
 
 
-def average_risks(
-    curves: Curves, patients: Floats, terms: Ints, grid: Floats, time: float, accelerates: bool
-) -> Floats:
+def average_risks(curves: Curves, patients: Floats, terms: Ints, grid: Floats, time: float, model: str) -> Floats:
     """(2, values) with `terms` of all `patients`, (patients, terms), set to each row of `grid` in turn.
 
     A patient whose own clock has run past follow-up keeps their last risk. With over one in twenty, there is no risk.
@@ -28,10 +27,9 @@ def average_risks(
     shifts, back = np.unique(own @ grid.T, axis=1, return_inverse=True)
     ratios = np.exp(np.clip(shifts[:, :, None] + rest[:, None], -200, 200)).reshape(2, -1)
     at = np.array([time])
-    every, first = pairs(curves.baselines, ratios, curves.frailty_variance * ONE, accelerates, at, None)
-    supported = first.readmission.supports(at) & first.death.supports(at), every.death.supports(at)
+    prognosis = MODELS[model].prognosis(curves.baselines, Situation(ratios, curves.frailty_variance), BaselineError())
     shape, averages = (-1, len(patients)), []
-    for risks, known in zip(measures(every, first, at, KNOTS)[:2], supported, strict=True):
+    for risks, known in zip(prognosis.measures(at, KNOTS)[:2], prognosis.supported(at)[:2], strict=True):
         unknown = np.broadcast_to(~known, risks.shape).reshape(shape).mean(axis=1)
         averages.append(np.where(unknown > MOST_UNSUPPORTED, np.nan, risks.reshape(shape).mean(axis=1)))
     return np.array(averages)[:, back.ravel()]

@@ -56,7 +56,7 @@ class Effect(NamedTuple):
 
 
 def base_of(fit: Fit, monitor: Monitor) -> Base:
-    solution = (fit.confirmation or confirm(fit.design, fit.path, fit.lambda_, monitor)).kept.solution
+    solution = (fit.confirmation or confirm(fit.design, fit.path, fit.lambda_, monitor)).kept
     encoding = fit.design.encoding
     names = [encoding.names[v] for v in np.unique(encoding.owner[solution.mask.any(axis=0)])]
     return Base(fit.settings, names, solution.theta[:, fit.design.terms_of(tuple(names))], solution.variance)
@@ -113,7 +113,7 @@ def _overlap(design: DesignMatrix, terms: Ints) -> list[float]:
 def _events(cohort: Cohort, group: TermGroup, model: str) -> Ints:
     """(terms, 2)"""
     known = cohort.covariates[[own.name for own in group.inputs]]
-    if MODELS[model].accelerates:
+    if not MODELS[model].can.follow_changing_values:
         known = known.iloc[cohort.first_rows[cohort.patient]]
 
     def count(rows: Flags) -> Ints:

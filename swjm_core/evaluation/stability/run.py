@@ -18,13 +18,13 @@ from swjm_core.evaluation.stability.marginal import average_risks, curves_of
 from swjm_core.evaluation.stability.noise import kind_of
 from swjm_core.evaluation.stability.subsamples import Plan, Subsample, in_order, race, refit
 from swjm_core.fitting import cv_stagewise
-from swjm_core.models.catalog import MODELS, listed
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
 from swjm_core.selection.checks import MIN_PATIENTS
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.terms.encoding import encoding_of
+from swjm_core.words import named
 
 SUBSAMPLES, MAX_SUBSAMPLES = 100, 2000
 NOISE_DRAWS = 20
@@ -92,7 +92,7 @@ class Stability:
             terms=terms,
             grid=encoding.only([variable]).encode(grid.to_frame()),
             time=float(time),
-            accelerates=MODELS[fit.settings.model].accelerates,
+            model=fit.settings.model,
         )
         refits = np.array([risks(one.curves) for one in self.refits if one.curves is not None])
         return dependence_table(grid, risks(curves_of(fit.estimate)), refits)
@@ -137,10 +137,10 @@ class Stability:
             "fragile": "Fragile, selected in under half, so another cohort might well not show it: {}.",
             "missed": "Not in the model, but selected in at least half: {}.",
         }
-        lines = [sentences[name].format(listed(names, 15)) for name, names in self.groups.items() if names]
+        lines = [sentences[name].format(named(names, 15)) for name, names in self.groups.items() if names]
         lines = lines or ["The fit selected no variable, and none was selected in even half of the subsamples."]
         if doubtful := self.doubtful_roles:
-            lines.append(f"Role in doubt, as most subsamples that selected it gave it another: {listed(doubtful, 15)}.")
+            lines.append(f"Role in doubt, as most subsamples that selected it gave it another: {named(doubtful, 15)}.")
         noise = f"A meaningless noise copy was selected in {self.noise_selected:.1%} of the subsamples, on average."
         if self.noise_selected >= NOISY:
             return [f"{noise} So under these settings, being selected often is no evidence.", *lines]
@@ -152,7 +152,7 @@ class Stability:
         if empty := sum(one.curves is None for one in self.refits):
             notes.append(f"Subsamples with too few events to fit, which count as selecting nothing: {empty}.")
         if settings.always:
-            notes.append(f"Always included, and so not judged: {listed(list(settings.always))}.")
+            notes.append(f"Always included, and so not judged: {named(list(settings.always))}.")
         if not settings.confirm:
             notes.append("Confirmation is off, so any variable on the path counts as selected, and roles are untested.")
         return tuple(notes)

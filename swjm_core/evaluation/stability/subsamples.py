@@ -68,7 +68,7 @@ def refit(plan: Plan, cohort: Cohort, number: int, monitor: Monitor) -> Subsampl
     # Not stratified: with the deaths held fixed, the refits' death risks would spread too little.
     half = cohort.subset(rng.permutation(cohort.n_patients) < cohort.n_patients // 2)
     n_variables, n_terms = 2 * len(encoding_of(cohort).names), len(encoding_of(cohort).terms)
-    if not half.n_readmissions and (MODELS[plan.settings.model].accelerates or not half.n_deaths):
+    if not half.n_readmissions and not (MODELS[plan.settings.model].can.fit_deaths_alone and half.n_deaths):
         return Subsample([NOT_SELECTED] * n_variables, np.zeros(n_variables, dtype=bool), None)
     tracer = _noisy_tracer(half, replace(plan.settings, seed=plan.seed), rng)
     design, lam = tracer.design, _rescaled(plan, cohort.n_patients / half.n_patients, tracer.top_lambda)
@@ -76,7 +76,7 @@ def refit(plan: Plan, cohort: Cohort, number: int, monitor: Monitor) -> Subsampl
     theta, variance = path.standardized(np.array([lam]))[0], float(path.variances(np.array([lam]))[0])
     on_path = np.bincount(design.encoding.owner, theta.any(axis=0), n_variables) > 0
     if plan.settings.confirm:
-        solution = confirm(design, path, lam, monitor).kept.solution
+        solution = confirm(design, path, lam, monitor).kept
         theta, variance = solution.theta, solution.variance
     baselines = build_estimate(design, plan.settings, "", theta, variance, ()).baselines
     curves = Curves((theta / design.scale)[:, :n_terms], design.average_patient[:n_terms], variance, baselines)
@@ -108,7 +108,9 @@ def race(plan: Plan, cohort: Cohort, number: int, monitor: Monitor) -> Flags:
 
 
 def _noisy_tracer(cohort: Cohort, settings: Settings, rng: np.random.Generator) -> Tracer:
-    noisy = with_noise(cohort, rng.permutation(cohort.n_patients), MODELS[settings.model].accelerates)
+    noisy = with_noise(
+        cohort, rng.permutation(cohort.n_patients), not MODELS[settings.model].can.follow_changing_values
+    )
     return Tracer(DesignMatrix(noisy, settings.model, settings.frailty), settings)
 
 

@@ -10,20 +10,20 @@ import pandas as pd
 from swjm_core.display.effects import term_steps
 from swjm_core.display.horizons import moment_text
 from swjm_core.display.wording import ratio_text
-from swjm_core.models.catalog import MODELS, listed
-from swjm_core.words import counted
+from swjm_core.models.catalog import MODELS
+from swjm_core.words import counted, named
 
 if TYPE_CHECKING:
     from swjm_core.prediction.estimate import Estimate
 
 
 def effects_text(estimate: Estimate, effects: pd.DataFrame) -> str:
-    if MODELS[estimate.model].accelerates:
+    if not MODELS[estimate.model].can.give_hazard_ratios:
         return "Constant effects are tested for the joint frailty model only: this model has no hazard ratios."
     if not (tested := effects["p"].notna().sum()):
         return "The model has no effect with enough events to test for change over time."
     if changing := [f"{row.term} on {row.outcome}" for row in effects.itertuples() if row.flagged]:
-        return f"These effects change over time, so a single ratio is only their average: {listed(changing)}."
+        return f"These effects change over time, so a single ratio is only their average: {named(changing)}."
     return f"No clear sign of change over time in the {counted(tested, 'effect')} tested."
 
 
@@ -32,7 +32,7 @@ def residuals_text(residuals: pd.DataFrame) -> str:
         return "There is no continuous covariate with enough events to check."
     flagged = dict.fromkeys(f"{row.variable} for {row.outcome}" for row in residuals.itertuples() if row.flagged)
     if flagged:
-        return f"The model misses a pattern in {listed(list(flagged))}. Try grouping or transforming it in your file."
+        return f"The model misses a pattern in {named(list(flagged))}. Try grouping or transforming it in your file."
     return f"No clear pattern is left against {counted(residuals['variable'].nunique(), 'continuous covariate')}."
 
 

@@ -11,6 +11,7 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.follow_up import Baselines
+from swjm_core.models.risks import BaselineError, Situation
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.tables.spelling import fold
 from swjm_core.terms.inputs import Input
@@ -35,13 +36,16 @@ def forecast(estimate: Estimate, patients: pd.DataFrame, times: Floats) -> Forec
         description=estimate.description._replace(longest_follow_up=np.inf),
     )
     risks = endless.predict(patients, times)
-    speeds = risks.ratios.to_numpy().T if MODELS[estimate.model].accelerates else np.ones((2, len(patients)))
-    every, death, first, death_first = (
-        ~curve.supports(np.outer(speeds[k % 2], times)) | (times > estimate.follow_up * (1 + 1e-12))
-        for k, curve in enumerate(estimate.baselines)
+    situation = Situation(risks.ratios.to_numpy().T, estimate.frailty_variance)
+    readmission, death, _, count = (
+        MODELS[estimate.model].prognosis(estimate.baselines, situation, BaselineError()).supported(times)
     )
     values = np.array([risks.readmission_risk, risks.death_risk, risks.expected_readmissions])
-    return Forecasts(values, np.array([first | death_first, death, every | death]))
+    beyond = [
+        np.broadcast_to(~own | (times > estimate.follow_up * (1 + 1e-12)), values[0].shape)
+        for own in (readmission, death, count)
+    ]
+    return Forecasts(values, np.array(beyond))
 
 
 def aligned(estimate: Estimate, cohort: Cohort) -> tuple[Cohort, pd.DataFrame, list[str]]:

@@ -31,7 +31,7 @@ def constant_effects(fit: Fit, monitor: Monitor | None = None) -> pd.DataFrame:
     """
     estimate, cohort = fit.estimate, fit.cohort
     used = np.array([estimate.alpha, estimate.beta]) != 0
-    if MODELS[estimate.model].accelerates or not used.any():
+    if not MODELS[estimate.model].can.give_hazard_ratios or not used.any():
         return pd.DataFrame(columns=EFFECT_COLUMNS)
     encoding = encoding_of(cohort).only(estimate.variables)
     used = used[:, estimate.alpha.index.get_indexer(encoding.terms)]
@@ -82,11 +82,11 @@ def residual_groups(fit: Fit) -> pd.DataFrame:
     Their difference is the group's summed martingale residual. `p` tests all of a variable's groups together.
     """
     design, estimate = fit.design, fit.estimate
-    accelerates, patient = MODELS[estimate.model].accelerates, design.model.patient
+    by_row, patient = MODELS[estimate.model].can.follow_changing_values, design.model.patient
     eta = predictors(np.array([estimate.alpha, estimate.beta]) * design.scale, design.z)
     left = np.empty_like(eta)
-    residuals(design.equations("held out" if accelerates else "baseline"), eta, estimate.frailty_variance, BOTH, left)
-    observed = design.event_counts[:, patient] if accelerates else design.model.events.astype(float)
+    residuals(design.equations("baseline" if by_row else "held out"), eta, estimate.frailty_variance, BOTH, left)
+    observed = design.model.events.astype(float) if by_row else design.event_counts[:, patient]
     tests = []
     for variable in design.encoding.inputs:
         z = design.z[j := design.terms_of((variable.name,))[:1]].ravel()

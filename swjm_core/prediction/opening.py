@@ -1,0 +1,128 @@
+"""Opening a saved model. Every value is checked, and no code is run."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swjm_core.arrays import Floats
+from swjm_core.errors import InputError, require_choice, require_number
+from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
+from swjm_core.models.follow_up import Baselines, CumulativeHazard
+from swjm_core.prediction.estimate import Estimate
+from swjm_core.prediction.parameters import StoredDetails, covariance_table
+from swjm_core.prediction.population import LEVELS, Description, RiskSpread
+from swjm_core.prediction.saved import FORMAT, VERSION, checksum
+from swjm_core.prediction.scorecard import Metric, Scorecard
+from swjm_core.prediction.uncertainty import Draws, curve_times
+from swjm_core.selection.settings import Settings
+from swjm_core.terms.encoding import Encoding
+from swjm_core.terms.groups import Indicators, Straight, TermGroup
+from swjm_core.terms.inputs import Category, number_input
+
+MAX_BYTES = 50_000_000
+
+
+def load_model(source: str | PathLike[str] | bytes) -> Estimate:
+    """Open a saved model, from its path or its bytes."""
+    if not isinstance(source, bytes):
+        try:
+            with Path(source).open("rb") as file:
+                source = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"Cannot open the model '{error.filename}': {error.strerror}.") from None
+    if len(source) > MAX_BYTES:
+        raise InputError(
+            f"This file is over {MAX_BYTES // 10**6} MB, too large to be a saved model. Choose the model's file."
+        )
+    repair = "Get a fresh copy, or save the model again."
+    try:
+        content = json.loads(source)
+    except (ValueError, RecursionError):
+        raise InputError(f"This file is not a saved model, or it is damaged or cut short. {repair}") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError("This JSON file is not a saved model. Choose a file that was saved as a model.")
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise InputError(
+            f"This model was saved by a newer release, in format version {version}; this one reads up to version "
+            f"{VERSION}. Update the swjm dashboard."
+        )
+    try:
+        if version != VERSION or content["checksum"] != checksum(content["model"]):
+            raise ValueError
+        return _estimate(content["model"])
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        raise InputError(f"This model file is damaged, or was edited after it was saved. {repair}") from None
+
+
+def _estimate(model: dict[str, Any]) -> Estimate:
+    encoding = Encoding(tuple(_variable(**fields) for fields in model["variables"]))
+    terms, description = pd.Index(encoding.terms), Description(**model["cohort"])
+    for count in description[:6]:
+        require_number("count", count, 0)
+    require_number("variance", model["frailty_variance"], 0, MAX_FRAILTY_VARIANCE)
+    outcome = np.array([OUTCOMES.index(name) for name, _ in model["estimated"]], dtype=int)
+    term = np.array([encoding.terms.index(name) for _, name in model["estimated"]], dtype=int)
+    baselines = Baselines(**{name: _curve(**curve) for name, curve in model["baselines"].items()})
+    draws = model["draws"] and _draws(baselines, **model["draws"])
+    times = _numbers(model["risk_spread"]["times"], -1)
+    quantiles = _numbers(model["risk_spread"]["quantiles"], 2, len(LEVELS), len(times)).astype(np.float32)
+    spread = RiskSpread(times, np.where(quantiles < 0, np.nan, quantiles))
+    estimate = Estimate(
+        settings=Settings(**model["settings"]),
+        kind=require_choice("kind", model["kind"], ("confirmed", "penalized", "unpenalized", "borrowed")),
+        encoding=encoding,
+        **{k: pd.Series(_numbers(model[k], len(terms)), terms, name=k) for k in ("alpha", "beta", "means", "scale")},
+        covariance=covariance_table(_numbers(model["covariance"], len(term), len(term)), outcome, term, terms),
+        frailty_variance=model["frailty_variance"],
+        baselines=baselines,
+        description=description,
+        details=StoredDetails(draws, spread),
+        notes=tuple(map(str, model["notes"])),
+        scorecard=_scorecard(**model["scorecard"]),
+    )
+    if draws and draws.coefficients.shape[2] != len(encoding.only(estimate.variables).terms):
+        raise ValueError
+    return estimate
+
+
+def _numbers(values: Any, *shape: int) -> Floats:
+    return np.asarray_chkfinite(values, dtype=float).reshape(shape)
+
+
+def _variable(type: str, name: str, **fields: Any) -> TermGroup:
+    if type == "numeric":
+        median, low, high = (float(fields[key]) for key in ("typical", "low", "high"))
+        return Straight(number_input(str(name), median, low, high, bool(fields["whole"])))
+    levels, pooled = (tuple(map(str, fields[key])) for key in ("levels", "pooled"))
+    typical, reference = (require_choice(key, fields[key], levels) for key in ("typical", "reference"))
+    return Indicators(Category(str(name), typical, levels, pooled), reference)
+
+
+def _scorecard(validated_on: str, verdict: str, metrics: Any, subsamples: int, selected: Any) -> Scorecard:
+    def metric(outcome: str, time: float, **values: Any) -> Metric:
+        numbers = {name: None if value is None else float(value) for name, value in values.items()}
+        return Metric(require_choice("outcome", outcome, OUTCOMES), float(time), **numbers)
+
+    shares = tuple((str(name), float(share)) for name, share in selected)
+    return Scorecard(str(validated_on), str(verdict), tuple(metric(**m) for m in metrics), int(subsamples), shares)
+
+
+def _curve(times: Any, values: Any, end: float) -> CumulativeHazard:
+    curve = CumulativeHazard(_numbers(times, len(times)), _numbers(values, len(times)), float(end))
+    if (np.diff([curve.times, curve.values], prepend=0) < 0).any():
+        raise ValueError
+    return curve
+
+
+def _draws(baselines: Baselines, coefficients: Any, variance: Any, curves: Any) -> Draws:
+    n = len(variance)
+    shaped = (_numbers(own, n, len(curve_times(curve))) for own, curve in zip(curves, baselines, strict=True))
+    return Draws(
+        _numbers(coefficients, n, 2, len(coefficients[0][0])),
+        _numbers(variance, n),
+        tuple(c.astype(np.float32) for c in shaped),
+    )
