@@ -1,7 +1,7 @@
 """Each patient's time to one event, from a cohort or a plain table: what the standard methods take."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from swjm_core.arrays import Flags, Floats
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.observed import observed_risks
 from swjm_core.companions.frames import PlainTable, Terms
+from swjm_core.companions.spells import Spells
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.checks import levels_without_events
@@ -30,25 +31,29 @@ RUNAWAY = 0.01  # at a finite maximum, one more Newton step moves no patient's l
 
 @dataclass(frozen=True, eq=False)
 class Endpoint:
-    """`spells` has a row per unbroken stretch at risk. Its `readmission` is the event; its `death` competes."""
+    """One event's follow-up, and the terms that may explain it."""
 
     name: str  # of the event
-    spells: Cohort
+    spells: Spells
     terms: Terms  # a row per patient
     notes: tuple[str, ...] = ()
 
     @property
+    def n_patients(self) -> int:
+        return len(self.spells.ids)
+
+    @property
     def n_events(self) -> int:
-        return self.spells.n_readmissions
+        return int(self.spells.event.sum())
 
     def subset(self, keep: Flags) -> "Endpoint":
         """These patients, encoded and scaled afresh. A term that no longer varies stays, as zeros."""
         spells = self.spells.subset(keep)
-        return Endpoint(self.name, spells, Terms(spells.baseline, encoding_of(spells)))
+        return Endpoint(self.name, spells, _terms(spells))
 
     def observed(self, times: Floats, patients: Flags | None = None) -> pd.DataFrame:
         """The `risk` of the event by each time (Kaplan-Meier, or Aalen-Johansen if one competes), and `at_risk`."""
-        risks = observed_risks(self.spells, times, patients)
+        risks = observed_risks(self.spells.as_cohort(), times, patients)
         return pd.DataFrame({"risk": risks["readmission_risk"], "at_risk": risks["at_risk"]})
 
     def require_estimable(self, repair: str) -> None:
@@ -67,12 +72,18 @@ class Endpoint:
         if (reach := np.abs(z @ step + shift).max()) < RUNAWAY:
             return np.zeros(len(step), bool), []
         lost = np.abs(step) * np.ptp(z, axis=0) > 1e-3 * reach
-        empty = [level.label for level in levels_without_events(self.spells, "jfm") if level.outcome == 0]
+        eventless = levels_without_events(self.spells.as_cohort(), "jfm")
+        empty = [level.label for level in eventless if level.outcome == 0]
         cause = f"No event occurred where {listed(empty, quote='')}" if empty else "The events are perfectly separated"
         return lost, [
             f"{cause}, so {listed(np.array(self.terms.encoding.terms)[lost])} can have no finite estimate. The other "
             "estimates stand. Merge that group with another, or leave the variable out."
         ]
+
+
+def _terms(spells: Spells) -> Terms:
+    cohort = spells.as_cohort()
+    return Terms(cohort.baseline, encoding_of(cohort))
 
 
 def from_cohort(cohort: Cohort, outcome: Any, covariates: Sequence[str] | None, competing: bool) -> Endpoint:
@@ -89,18 +100,18 @@ def from_cohort(cohort: Cohort, outcome: Any, covariates: Sequence[str] | None, 
     if not event.any():
         raise InputError(f"These data hold no {name}, so there are no events to model. Choose the other outcome.")
     baseline, notes = _baseline(cohort, covariates)
-    spells = replace(
-        cohort,
+    spells = Spells(
+        ids=cohort.ids,
         patient=patient[opens],
         start=start[opens],
         stop=cohort.stop[ends],
-        readmission=event,
-        death=other & competing,
-        can_be_readmitted=np.ones(len(ends), bool),
+        event=event,
+        competing=other & competing,
+        pooled=cohort.pooled,
         covariates=baseline.iloc[patient[opens]].reset_index(drop=True),
         references={own: level for own, level in cohort.references.items() if level in set(baseline.get(own, ()))},
     )
-    return Endpoint(name, spells, Terms(spells.baseline, encoding_of(spells)).checked(), tuple(notes))
+    return Endpoint(name, spells, _terms(spells).checked(), tuple(notes))
 
 
 def _baseline(cohort: Cohort, covariates: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:
@@ -148,8 +159,7 @@ def from_table(
         raise InputError(f"Column '{status.name}' holds no events, so there is nothing to model. Check its codes.")
     pooled = {own.name: own.pooled for own in terms.encoding.inputs if isinstance(own, Category)}
     stop = np.maximum(stop, np.finfo(float).tiny)  # an event at time 0 counts
-    always = np.ones(len(stop), bool)
-    spells = Cohort(table.ids, table.patient, start, stop, target, other, always, terms.covariates, pooled=pooled)
+    spells = Spells(table.ids, table.patient, start, stop, target, other, terms.covariates, {}, pooled)
     return Endpoint(f"{status.name} = {label(codes[0])}" if codes else status.name, spells, terms, tuple(table.notes))
 
 

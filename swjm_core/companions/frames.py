@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpotrf
 
 from swjm_core.arrays import Floats
 from swjm_core.cohort import covariates as rules
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.spans import Spans
+from swjm_core.collinearity import repeated_terms
 from swjm_core.errors import InputError
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import Column
@@ -133,15 +132,11 @@ def chosen_variables(encoding: Encoding, chosen: Sequence[str]) -> list[str]:
 
 def require_independent(centred: Floats, terms: Sequence[str]) -> None:
     """Refuse the first of these (rows, terms) that is a weighted sum of earlier ones. None may be all zero."""
-    if not len(terms):
-        return
     gram = centred.T @ centred
     gram /= np.outer(*[np.sqrt(gram.diagonal())] * 2)
-    factor, failed_at = dpotrf(gram, lower=True)
-    left = factor.diagonal()[: failed_at - 1 if failed_at else None] ** 2
-    if (first := int(np.append(left < COLLINEAR, True).argmax())) < len(terms):
-        head = factor[:first, :first]
-        weights = solve_triangular(head.T, solve_triangular(head, gram[:first, first], lower=True))
+    if repeated := repeated_terms(gram, COLLINEAR):
+        first = repeated[0]
+        weights = np.linalg.solve(gram[:first, :first], gram[:first, first])
         partners = [terms[int(at)] for at in np.flatnonzero(np.abs(weights) > 1e-4)]
         raise InputError(
             f"'{terms[first]}' is collinear with {listed(partners)}: it follows from them exactly, so their effects "

@@ -69,7 +69,7 @@ def common_record(fit: EndpointFit, per: str) -> dict[str, Any]:
     return {
         "version": version("swjm-dashboard"),
         "outcome": fit.endpoint.name,
-        "patients": fit.endpoint.spells.n_patients,
+        "patients": fit.endpoint.n_patients,
         "events": fit.endpoint.n_events,
         "converged": fit.converged,
         "log_likelihood": fit.log_likelihood,

@@ -12,7 +12,9 @@ import pandas as pd
 from scipy import sparse
 
 from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.collinearity import repeated_terms
 from swjm_core.companions.borrowing.outside import Aligned, unit_notes
+from swjm_core.companions.newton import Climb, NewtonStep, climb
 from swjm_core.errors import InputError, require_number
 from swjm_core.monitor import Monitor
 from swjm_core.terms.encoding import Encoding
@@ -20,7 +22,6 @@ from swjm_core.terms.encoding import Encoding
 Etas = float | Sequence[float] | Floats
 
 TOLERANCE = 1e-7  # on the last Newton step, in standard deviations
-MAX_STEPS = 100
 MAX_ETAS = 200
 FLAT = 1e-10  # information this small beside its value at zero coefficients says nothing
 
@@ -92,10 +93,9 @@ class PartialLikelihood:
         for term, own in zip(terms, np.diag(information), strict=True):
             if own < FLAT:
                 raise InputError(f"'{term}' is constant within every {where}, so it has no estimate. Leave it out.")
-        for k, term in enumerate(terms):
-            if information[k, k] < FLAT:
-                raise InputError(f"'{term}' follows from the covariates before it in every {where}. Leave it out.")
-            information = information - np.outer(information[k], information[k]) / information[k, k]
+        if repeated := repeated_terms(information, FLAT):
+            term = terms[repeated[0]]
+            raise InputError(f"'{term}' follows from the covariates before it in every {where}. Leave it out.")
 
 
 def _tiles(first: Ints, last: Ints, n: int) -> sparse.csr_array:
@@ -133,9 +133,10 @@ def fit_etas(likelihood: PartialLikelihood, external: Floats, etas: Floats, moni
     start: Floats = np.zeros(len(external))
     usual, rows = _variances(likelihood.at(start).information), []
     for eta in etas:
-        b, point, settled = _newton(likelihood, start, eta / (1 + eta) * pull, monitor)
+        found = _maximise(likelihood, start, eta / (1 + eta) * pull, monitor)
+        b, point = found.x, found.point
         separating = _variances(point.information) > 1e6 * usual
-        converged = settled and not separating.any()
+        converged = found.converged and not separating.any()
         start = b if converged else start
         rows.append((b / likelihood.scale, point.value, converged, separating))
     return Fits(*map(np.array, zip(*rows, strict=True)))
@@ -146,24 +147,20 @@ def _variances(information: Floats) -> Floats:
     return np.square(vectors) @ (1 / np.maximum(values, FLAT))
 
 
-def _newton(likelihood: PartialLikelihood, b: Floats, pull: Floats, monitor: Monitor) -> tuple[Floats, Point, bool]:
-    """Maximise l(b) - b'pull, halving steps that lower it."""
-    point = likelihood.at(b)
-    for _ in range(MAX_STEPS):
-        monitor.check()
+def _maximise(likelihood: PartialLikelihood, start: Floats, pull: Floats, monitor: Monitor) -> Climb[Point]:
+    """Maximise l(b) - b'pull. No step moves along a flat direction, or by over 5 standard deviations."""
+
+    def evaluate(b: Floats) -> tuple[float, Point]:
+        point = likelihood.at(b)
+        return point.value - float(b @ pull), point
+
+    def next_step(b: Floats, point: Point) -> NewtonStep:
         values, vectors = np.linalg.eigh(point.information)
-        step = vectors @ (vectors.T @ (point.score - pull) * (values > FLAT) / np.maximum(values, FLAT))
-        size = np.abs(step).max()
-        step /= max(1.0, size / 5)
-        for _ in range(40):
-            trial = likelihood.at(b + step)
-            if trial.value - step @ pull >= point.value - 1e-11 * (1 + abs(point.value)):
-                break
-            step /= 2
-        b, point = b + step, trial
-        if size < TOLERANCE:
-            return b, point, True
-    return b, point, False
+        move = vectors @ (vectors.T @ (point.score - pull) * (values > FLAT) / np.maximum(values, FLAT))
+        size = float(np.abs(move).max())
+        return NewtonStep(move / max(1.0, size / 5), last=size < TOLERANCE)
+
+    return climb(evaluate, next_step, start, monitor)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

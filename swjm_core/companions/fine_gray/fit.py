@@ -52,7 +52,7 @@ class FineGrayFit:
         self.penalizer, self.l1_ratio, self.standardize = penalizer, problem.l1_ratio, problem.standardize
         l1, l2 = penalizer * self.l1_ratio * problem.units, penalizer * (1 - self.l1_ratio) * problem.units**2
         found = minimise(sets, z, l1, l2, np.zeros(len(l1)) if start is None else start, monitor)
-        self.standardized, sums = found.b, found.sums
+        self.standardized, sums = found.x, found.point
         self.log_likelihood, self.iterations = sums.log_likelihood, found.iterations
         self._times, self._shift = sets.times, sums.shift
         self._hazard = np.append(0, np.cumsum(sets.counts / sums.totals))
@@ -65,8 +65,8 @@ class FineGrayFit:
             self._lost, self.warnings = endpoint.runaway(step)
         self.converged = not self.warnings
         self.notes = (*self.warnings, *endpoint.notes)
-        self.n_patients, self.n_events = endpoint.spells.n_patients, endpoint.n_events
-        self.n_competing, self.n_nonzero = endpoint.spells.n_deaths, int(np.count_nonzero(found.b))
+        self.n_patients, self.n_events = endpoint.n_patients, endpoint.n_events
+        self.n_competing, self.n_nonzero = int(endpoint.spells.competing.sum()), int(np.count_nonzero(found.x))
 
     @cached_property
     def coef(self) -> pd.Series:

@@ -114,7 +114,7 @@ def cross_validate(problem: FineGrayProblem, folds: int, seed: int, rule: str, m
         return [fit for fit in fits if not fit.converged], _deviances(problem, own, fits)
 
     *held_out, (fits, _) = thread_map(trace, range(n_folds + 1), monitor)
-    curves, events = np.array([curve for _, curve in held_out]), np.bincount(assigned, endpoint.spells.readmission)
+    curves, events = np.array([curve for _, curve in held_out]), np.bincount(assigned, endpoint.spells.event)
     mean = np.average(curves, axis=0, weights=events)
     se = np.sqrt(np.average((curves - mean) ** 2, axis=0, weights=events) / (n_folds - 1))
     table = pd.DataFrame({"deviance": mean, "se": se}, pd.Index(penalties, name="penalizer"))
@@ -126,9 +126,9 @@ def cross_validate(problem: FineGrayProblem, folds: int, seed: int, rule: str, m
 
 
 def event_folds(endpoint: Endpoint, n_folds: int, seed: int) -> Ints:
-    """The product's folds, with this endpoint's events in the place of the deaths, which those spread evenly."""
+    """The product's folds, which spread a cohort's second outcome evenly: so the event takes that place."""
     spells = endpoint.spells
-    return outer_folds(replace(spells, death=spells.readmission, readmission=spells.death), n_folds, seed)
+    return outer_folds(replace(spells, event=spells.competing, competing=spells.event).as_cohort(), n_folds, seed)
 
 
 def _penalties(problem: FineGrayProblem) -> Floats:

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from swjm_core.arrays import Floats
-from swjm_core.cohort.cohort import Cohort
+from swjm_core.companions.newton import Climb, NewtonStep, climb
+from swjm_core.companions.spells import Spells
 from swjm_core.jit import kernel
 from swjm_core.monitor import Monitor
 
-MAX_ITERATIONS = 100
 TOLERANCE = 1e-11  # on the optimality conditions, for standardised terms
 
 
@@ -29,14 +29,14 @@ class WeightedRiskSets:
     Censoring at a time follows the events at that time. Tied events share a risk set (Breslow).
     """
 
-    def __init__(self, spells: Cohort) -> None:
-        exits, self.event, n = spells.stop, spells.readmission, spells.n_rows
+    def __init__(self, spells: Spells) -> None:
+        exits, self.event, n = spells.stop, spells.event, len(spells.stop)
         self.times, self.counts = np.unique(exits[self.event], return_counts=True)
-        censorings, censored = np.unique(exits[~self.event & ~spells.death], return_counts=True)
+        censorings, censored = np.unique(exits[~self.event & ~spells.competing], return_counts=True)
         later = n - np.searchsorted(np.sort(exits), censorings, side="right")
         uncensored = np.append(1.0, np.cumprod(later / (later + censored)))
         self._uncensored = uncensored[np.searchsorted(censorings, self.times)]
-        self._staying = spells.death / uncensored[np.searchsorted(censorings, exits)]
+        self._staying = spells.competing / uncensored[np.searchsorted(censorings, exits)]
         self._seen = np.searchsorted(self.times, exits, side="right")  # event times up to each patient's exit
 
     def _over_sets(self, risk: Floats, values: Floats) -> Floats:
@@ -66,38 +66,27 @@ class WeightedRiskSets:
         return weighted.T @ weighted - means.T @ means
 
 
-class Minimum(NamedTuple):
-    b: Floats
-    sums: RiskSums
-    iterations: int
-    converged: bool
+def minimise(
+    sets: WeightedRiskSets, z: Floats, l1: Floats, l2: Floats, start: Floats, monitor: Monitor
+) -> Climb[RiskSums]:
+    """Minimise -log likelihood / n + sum(l1 |b| + l2 b^2 / 2), by Newton steps on the terms in play."""
 
+    def evaluate(b: Floats) -> tuple[float, RiskSums]:
+        sums = sets.at(z @ b)
+        return float(sums.log_likelihood / len(z) - l1 @ np.abs(b) - l2 @ b**2 / 2), sums
 
-def minimise(sets: WeightedRiskSets, z: Floats, l1: Floats, l2: Floats, b: Floats, monitor: Monitor) -> Minimum:
-    """Minimise -log likelihood / n + sum(l1 |b| + l2 b^2 / 2) from `b`, by Newton steps on the terms in play."""
-
-    def objective(trial: Floats, sums: RiskSums) -> float:
-        return float(l1 @ np.abs(trial) + l2 @ trial**2 / 2 - sums.log_likelihood / len(z))
-
-    sums = sets.at(z @ b)
-    for iteration in range(MAX_ITERATIONS):
-        monitor.check()
+    def next_step(b: Floats, sums: RiskSums) -> NewtonStep:
         slope = (sets.event - sets.expected(sums)) @ z / len(z) - l2 * b
         misses = np.where(b == 0, np.abs(slope) - l1, np.abs(slope - l1 * np.sign(b)))
+        move = np.zeros(len(b))
         if (worst := misses.max(initial=0)) <= TOLERANCE:
-            return Minimum(b, sums, iteration, True)
+            return NewtonStep(move, last=True)
         free = np.flatnonzero((b != 0) | (misses > TOLERANCE))
         curvature = sets.information(sums, z.take(free, axis=1)) / len(z) + np.diag(l2[free] + 1e-14)
-        step, ceiling = np.zeros(len(b)), objective(b, sums)
-        step[free] = _newton_target(curvature, slope[free], l1[free], b[free], worst) - b[free]
-        for size in min(1, 20 / np.abs(z @ step).max(initial=1)) * 0.5 ** np.arange(40):
-            trial = sets.at(z @ (b + size * step))
-            if objective(b + size * step, trial) <= ceiling + 1e-14 * abs(ceiling):
-                break
-        else:
-            break
-        b, sums = b + size * step, trial
-    return Minimum(b, sums, iteration + 1, False)
+        move[free] = _newton_target(curvature, slope[free], l1[free], b[free], worst) - b[free]
+        return NewtonStep(min(1, 20 / np.abs(z @ move).max(initial=1)) * move, last=False)
+
+    return climb(evaluate, next_step, start, monitor)
 
 
 def _newton_target(curvature: Floats, slope: Floats, l1: Floats, b: Floats, worst: float) -> Floats:

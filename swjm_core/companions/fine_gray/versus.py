@@ -74,7 +74,8 @@ def compare_fine_gray(
         risks[FINE_GRAY][out] = fit.cumulative_incidence(cohort.baseline[out], at)
         risks[JOINT][out], carried[out] = _first(joint.estimate, cohort.baseline[out], at, cause)
     risks[JOINT][:, carried.mean(axis=0) > MOST_CARRIED] = np.nan
-    scores = {name: score_risks(endpoint.spells, "readmission", own, at, assigned) for name, own in risks.items()}
+    first_events = endpoint.spells.as_cohort()
+    scores = {name: score_risks(first_events, "readmission", own, at, assigned) for name, own in risks.items()}
     return pd.concat(scores, names=["model"]).reset_index("model").assign(outcome=endpoint.name).reset_index(drop=True)
 
 

@@ -72,7 +72,7 @@ class AftFit:
         self.se = pd.Series(np.sqrt(np.diag(self.covariance)), index, name="se")
         self.coef = self.estimate.iloc[:size].rename("coef")
         self.notes = (*self.warnings, *endpoint.notes)
-        self.n_patients, self.n_events = endpoint.spells.n_patients, endpoint.n_events
+        self.n_patients, self.n_events = endpoint.n_patients, endpoint.n_events
 
     @property
     def aic(self) -> float:
@@ -126,7 +126,7 @@ class AftFit:
     def likelihood_ratio_test(self, reduced: "AftFit") -> ChiSquare:
         """Against a fit of the same rows with fewer terms, or a Weibull fit against an exponential one."""
         ours, theirs = self.endpoint, reduced.endpoint
-        parts = ("patient", "start", "stop", "readmission")
+        parts = ("patient", "start", "stop", "event")
         if not all(np.array_equal(getattr(ours.spells, part), getattr(theirs.spells, part)) for part in parts):
             raise InputError("A likelihood-ratio test needs two fits of the same rows, times and events. These differ.")
         df = len(self.estimate) - len(reduced.estimate)

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.special import expit, log_ndtr
 
 from swjm_core.arrays import Floats
-from swjm_core.cohort.cohort import Cohort
+from swjm_core.companions.newton import NewtonStep, climb
+from swjm_core.companions.spells import Spells
 from swjm_core.monitor import Monitor
 
-MAX_ITERATIONS = 100
 TOLERANCE = 1e-10  # on twice the gain that the next Newton step promises
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 Pieces = tuple[Floats, Floats, Floats]
+Derivatives = Callable[[], tuple[Floats, Floats]]  # gives the gradient and the information
 
 
 def _extreme_value(u: Floats, event: Floats | float) -> Pieces:
@@ -66,12 +67,12 @@ class Maximum(NamedTuple):
 class AftLikelihood:
     """A spell that starts after time 0 is conditioned on reaching its start: a censored row with weight -1."""
 
-    def __init__(self, spells: Cohort, z: Floats, distribution: Distribution) -> None:
+    def __init__(self, spells: Spells, z: Floats, distribution: Distribution) -> None:
         late = np.flatnonzero(spells.start > 0)
         self.distribution = distribution
         self.y = np.log(np.append(spells.stop, spells.start[late]))
-        self.event: Floats = np.append(spells.readmission.astype(float), np.zeros(len(late)))
-        self.weight = np.append(np.ones(spells.n_rows), -np.ones(len(late)))
+        self.event: Floats = np.append(spells.event.astype(float), np.zeros(len(late)))
+        self.weight = np.append(np.ones(len(spells.stop)), -np.ones(len(late)))
         self.x = np.ones((z.shape[1] + 1, len(self.y)))  # (intercept and terms, rows)
         self.x[1:] = z.T[:, np.append(spells.patient, spells.patient[late])] if len(late) else z.T
 
@@ -84,7 +85,7 @@ class AftLikelihood:
         spread = max(residuals.std(), residuals.max() / 5, 0.01)
         return np.append(b, np.log(spread)) if self.distribution.free_scale else b
 
-    def evaluate(self, theta: Floats) -> tuple[float, Callable[[], tuple[Floats, Floats]]]:
+    def evaluate(self, theta: Floats) -> tuple[float, Derivatives]:
         """The log-likelihood, and a function for its gradient and information."""
         x, size, events = self.x, len(self.x), self.event.sum()
         log_sigma = theta[size] if self.distribution.free_scale else 0.0
@@ -105,27 +106,23 @@ class AftLikelihood:
 
 @np.errstate(all="ignore")  # a trial step may overflow, and is then halved
 def maximise(likelihood: AftLikelihood, monitor: Monitor) -> Maximum:
-    """Newton's method. Where the curvature has the wrong sign its size is used, so that every step climbs."""
-    theta, iterations, promised = likelihood.start(), 0, np.inf
-    (value, derivatives), step = likelihood.evaluate(theta), np.zeros(len(theta))
-    while True:
-        monitor.check()
-        gradient, information = derivatives()
-        if not np.isfinite(information).all():
-            break
-        curvatures, axes = np.linalg.eigh(information)
-        inverse = axes / np.maximum(np.abs(curvatures), 1e-15 * curvatures[-1]) @ axes.T
-        if promised < TOLERANCE and curvatures[0] > -1e-12 * curvatures[-1]:
-            return Maximum(theta, value, inverse, step, iterations, True)
-        step = inverse @ gradient
-        promised = gradient @ step
-        for size in 0.5 ** np.arange(50):
-            reached, derivatives = likelihood.evaluate(theta + size * step)
-            if np.isfinite(reached) and reached >= value - 1e-13 * abs(value):
-                break
-        else:
-            break
-        theta, value, iterations = theta + size * step, reached, iterations + 1
-        if iterations > MAX_ITERATIONS:
-            break
-    return Maximum(theta, value, np.full((len(theta), len(theta)), np.nan), step, iterations, False)
+    found = climb(likelihood.evaluate, _next_step, likelihood.start(), monitor)
+    _, information = found.point()
+    covariance = _inverse(information)[0] if found.converged else np.full(information.shape, np.nan)
+    return Maximum(found.x, found.value, covariance, found.last_move, found.iterations, found.converged)
+
+
+def _next_step(theta: Floats, derivatives: Derivatives) -> NewtonStep:
+    gradient, information = derivatives()
+    inverse, at_peak = _inverse(information)
+    move = inverse @ gradient
+    return NewtonStep(move, last=at_peak and bool(gradient @ move < TOLERANCE))
+
+
+def _inverse(information: Floats) -> tuple[Floats, bool]:
+    """Where a curvature has the wrong sign its size is used, so that every step climbs. Also says whether none has."""
+    if not np.isfinite(information).all():
+        return np.full(information.shape, np.nan), False
+    curvatures, axes = np.linalg.eigh(information)
+    inverse = axes / np.maximum(np.abs(curvatures), 1e-15 * curvatures[-1]) @ axes.T
+    return inverse, bool(curvatures[0] > -1e-12 * curvatures[-1])

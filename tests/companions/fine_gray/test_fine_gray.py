@@ -6,7 +6,7 @@ import pytest
 from plain import FIXTURES
 
 import swjm_core as sw
-from swjm_core.companions.fine_gray import solver as fine_gray_solver
+from swjm_core.companions import newton
 from swjm_core.companions.fine_gray.path import event_folds
 from swjm_core.companions.fine_gray.versus import selection_beside
 
@@ -181,7 +181,7 @@ def test_separation_and_stopping_short_are_reported(monkeypatch):
     with pytest.warns(UserWarning, match="No event occurred where ward is C"):
         fit = fit_of(FRAME.assign(event=FRAME["event"].mask(FRAME["ward"] == "C", 0)), penalizer=0)
     assert list(fit.coef.index[fit.coef.isna()]) == ["ward=C"]
-    monkeypatch.setattr(fine_gray_solver, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(newton, "MAX_ITERATIONS", 1)
     with pytest.warns(UserWarning, match="did not converge"):
         assert not fit_of().converged
 
