@@ -53,16 +53,16 @@ def show_effects(fit: FineGrayFit) -> None:
 
 
 def show_selection(fit: FineGrayFit) -> None:
-    from swjm_core.companions.fine_gray.versus import AGREEMENTS, NEITHER, selection_beside
+    from swjm_core.companions.fine_gray.versus import ChosenBy, selection_beside
 
     widgets.section("Beside the joint model: which variables")
     if space.fit is None:
         st.page_link("model.py", label="Fit the joint model to see its variables here", icon=":material/tune:")
         return
     table = selection_beside(fit, space.fit)
-    for column, name in zip(st.columns(len(AGREEMENTS)), AGREEMENTS, strict=True):
+    for column, name in zip(st.columns(len(ChosenBy)), ChosenBy, strict=True):
         column.metric(name, count((table["chosen_by"] == name).sum(), "variable"), border=True)
-    chosen = table[table["chosen_by"] != NEITHER]
+    chosen = table[table["chosen_by"] != ChosenBy.NEITHER]
     shown = {"Chosen by": chosen["chosen_by"], "Role in the joint model": chosen["joint_role"].str.capitalize()}
     if len(chosen):
         height = table_height(chosen)

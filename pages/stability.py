@@ -19,9 +19,10 @@ from swjm_core.display.horizons import horizons, usual_horizon
 from swjm_core.display.wording import describe_fit
 from swjm_core.evaluation.stability import power
 from swjm_core.evaluation.stability.charts import selection_chart
-from swjm_core.evaluation.stability.run import AHEAD, FRAGILE, MAX_SUBSAMPLES, STABLE, SUBSAMPLES
+from swjm_core.evaluation.stability.run import AHEAD, FRAGILE, MAX_SUBSAMPLES, SUBSAMPLES, Steadiness
 from swjm_core.evaluation.stability.wording import selection_text, unselected_text
 from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.prediction.scorecard import STABLE
 
 JOB = "stability"
 MAX_ROWS = 30
@@ -50,11 +51,11 @@ def controls(fit: sw.Fit, done: bool) -> None:
 
 
 def show_verdict(result: sw.Stability) -> None:
-    groups = result.groups
+    sizes = {steadiness: len(names) for steadiness, names in result.groups.items()}
     cards = (
-        ("Stable", len(groups["stable"]), f"In the model, and selected in at least {STABLE:.0%} of the subsamples."),
-        ("Fairly stable", len(groups["likely"]), f"In the model, and selected in {FRAGILE:.0%} to {STABLE:.0%}."),
-        ("Fragile", len(groups["fragile"]), f"In the model, but selected in under {FRAGILE:.0%}."),
+        ("Stable", sizes[Steadiness.STABLE], f"In the model, and selected in at least {STABLE:.0%} of the subsamples."),
+        ("Fairly stable", sizes[Steadiness.LIKELY], f"In the model, and selected in {FRAGILE:.0%} to {STABLE:.0%}."),
+        ("Fragile", sizes[Steadiness.FRAGILE], f"In the model, but selected in under {FRAGILE:.0%}."),
         ("Noise selected", f"{result.noise_selected:.1%}", "How often a variable that means nothing was selected."),
     )
     for column, (label, value, meaning) in zip(st.columns(len(cards)), cards, strict=True):

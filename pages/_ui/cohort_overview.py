@@ -22,7 +22,7 @@ CURVE_NOTES = {
     "readmission_risk": "The share readmitted at least once. Those who die first never are (Aalen-Johansen).",
     "expected_readmissions": "Readmissions so far, per patient. A group that dies sooner can have fewer.",
 }
-VERDICT_COLOURS: dict[str, Any] = {"Enough": "green", "Borderline": "yellow"}
+VERDICT_COLOURS: dict[str, Any] = {describe.Sufficiency.ENOUGH: "green", describe.Sufficiency.BORDERLINE: "yellow"}
 
 
 @st.fragment

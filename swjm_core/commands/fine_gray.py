@@ -11,7 +11,7 @@ from swjm_core.commands.progress import terminal_monitor
 from swjm_core.commands.standard_options import add_standard_options, data_from_options, print_json, print_report
 from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
 from swjm_core.companions.fine_gray.path import cross_validate
-from swjm_core.companions.fine_gray.versus import NEITHER, selection_beside
+from swjm_core.companions.fine_gray.versus import ChosenBy, selection_beside
 from swjm_core.companions.wording import common_record, ratios, readable_ratios
 from swjm_core.errors import InputError
 from swjm_core.monitor import Monitor
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         parts.append(readable_ratios(ratios(fit, args.per or "round").query("selected")).to_string(index=False))
         parts.append("Each figure is a subdistribution hazard ratio: above 1, more patients have this event first.")
     if versus:
-        chosen = versus["selection"].loc[lambda table: table["chosen_by"] != NEITHER].drop(columns="fine_gray")
+        chosen = versus["selection"].loc[lambda table: table["chosen_by"] != ChosenBy.NEITHER].drop(columns="fine_gray")
         parts.append(chosen.to_string(index=False) if len(chosen) else "Neither model selects any variable.")
         parts.append(versus["held_out"][SCORES].to_string(index=False, float_format="{:.3f}".format, na_rep="–"))
     print_report(parts, notes)

@@ -18,7 +18,7 @@ from swjm_core.commands.output import require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.errors import InputError, require_choice
 from swjm_core.evaluation.validation.check_wording import effects_text, residuals_text
-from swjm_core.evaluation.validation.verdict import readable_subgroups
+from swjm_core.evaluation.validation.wording import readable_subgroups
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
 
@@ -76,7 +76,9 @@ def _cohort(args: argparse.Namespace) -> sw.Cohort:
 def report(result: sw.Validation, by: str | None, checks: tuple[pd.DataFrame, pd.DataFrame] | None) -> str:
     blocks = [repr(result.cohort), repr(result)]
     if by:
-        blocks.append(readable_subgroups(result, result.by_subgroup(by, result.horizon)).to_string(index=False))
+        blocks.append(
+            readable_subgroups(result.by_subgroup(by, result.horizon), result.time_name).to_string(index=False)
+        )
     lines = [effects_text(result.estimates[result.kind], checks[0]), residuals_text(checks[1])] if checks else []
     lines += [f"Note: {note}" for note in result.cohort.notes]
     return "\n\n".join([*blocks, "\n".join(textwrap.fill(line, 110, subsequent_indent="  ") for line in lines)]).strip()

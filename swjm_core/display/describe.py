@@ -1,5 +1,7 @@
 """A cohort described before any model: who the patients are, what happened to them, and how much that can support."""
 
+from enum import StrEnum
+
 import numpy as np
 import pandas as pd
 
@@ -12,12 +14,21 @@ EVERYONE, MISSING, OTHER = "All patients", "(missing)", "(other levels)"
 MAX_GROUPS = 6
 FEW_VALUES = 5
 
-# Verdicts by the least number of events per term that earns them.
-VERDICTS = (
-    (10, "Enough", "Effects can be estimated even if every covariate turns out to matter."),
-    (4, "Borderline", "Strong effects should be found. Weak ones may be missed, and intervals will be wide."),
-    (0, "Few", "Only a few strong effects can be confirmed. Offer fewer covariates, chosen on clinical grounds."),
-)
+
+class Sufficiency(StrEnum):
+    ENOUGH = "Enough"
+    BORDERLINE = "Borderline"
+    FEW = "Few"
+    NONE = "None"
+
+
+LEAST_EVENTS_PER_TERM = {Sufficiency.ENOUGH: 10, Sufficiency.BORDERLINE: 4, Sufficiency.FEW: 0}
+ADVICE = {
+    Sufficiency.ENOUGH: "Effects can be estimated even if every covariate turns out to matter.",
+    Sufficiency.BORDERLINE: "Strong effects should be found. Weak ones may be missed, and intervals will be wide.",
+    Sufficiency.FEW: "Only a few strong effects can be confirmed. Offer fewer covariates, chosen on clinical grounds.",
+    Sufficiency.NONE: "Nothing can be learnt about this outcome.",
+}
 TIMELINE_ORDERS = ("A random sample", "Most readmissions", "Earliest deaths", "Longest follow-up")
 
 
@@ -56,10 +67,9 @@ def events_per_term(cohort: Cohort) -> pd.DataFrame:
     for outcome, flags in (("readmission", cohort.readmission), ("death", cohort.death)):
         events = int(flags.sum())
         per_term = events / max(terms, 1)
-        _, verdict, advice = next(line for line in VERDICTS if per_term >= line[0])
-        if not events:
-            verdict, advice = "None", "Nothing can be learnt about this outcome."
-        lines[outcome] = [events, len(np.unique(cohort.patient[flags])), terms, per_term, verdict, advice]
+        earned = next(verdict for verdict, least in LEAST_EVENTS_PER_TERM.items() if per_term >= least)
+        verdict = earned if events else Sufficiency.NONE
+        lines[outcome] = [events, len(np.unique(cohort.patient[flags])), terms, per_term, verdict, ADVICE[verdict]]
     return pd.DataFrame.from_dict(
         lines, orient="index", columns=["events", "patients", "terms", "per_term", "verdict", "advice"]
     )

@@ -87,6 +87,10 @@ class Forecast:
         return available_measures(self.estimate)
 
     @property
+    def titles(self) -> list[str]:
+        return [TITLES[measure] for measure in self.measures]
+
+    @property
     def period(self) -> str:
         """Such as "within 1 year"."""
         return period_text(self.horizon, self.horizons[self.horizon], self.estimate.time_unit, bool(self.history))
@@ -119,9 +123,11 @@ class Forecast:
             parts.append("The small figures are 95% intervals.")
         if len(self.outcomes) > 1:
             parts.append("Fewer deaths can mean more readmissions, because survivors can be readmitted.")
-        if self.scenarios and self.history and self.estimate.frailty_variance:
-            parts.append(SAME_HISTORY)
-        return " ".join(parts)
+        return " ".join(parts + self._history_caveats)
+
+    @property
+    def _history_caveats(self) -> list[str]:
+        return [SAME_HISTORY] if self.scenarios and self.history and self.estimate.frailty_variance else []
 
     @property
     def warnings(self) -> list[str]:
@@ -158,7 +164,7 @@ class Forecast:
             else "The 95% intervals allow for the uncertainty of the effects and of the baseline risk, but not for "
             "the choice of variables or for differences between hospitals."
         )
-        return [*CAVEATS, intervals, *([SAME_HISTORY] if SAME_HISTORY in self.comparison_note else [])]
+        return [*CAVEATS, intervals, *self._history_caveats]
 
 
 def recorded_outcomes(estimate: Estimate) -> list[str]:

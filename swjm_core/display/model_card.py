@@ -1,16 +1,12 @@
 """A model in words, for somebody who never sees its cohort."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from swjm_core.display.horizons import duration_text, moment_text
+from swjm_core.display.horizons import duration_text, horizons, moment_text
+from swjm_core.display.wording import percent_text
 from swjm_core.models.catalog import MODELS
-from swjm_core.words import counted
-
-if TYPE_CHECKING:
-    from swjm_core.models.risks import History
-    from swjm_core.prediction.estimate import Estimate
+from swjm_core.models.risks import History
+from swjm_core.prediction.estimate import Estimate
+from swjm_core.prediction.scorecard import STABLE, Metric
+from swjm_core.words import counted, named
 
 ASSOCIATIONS = (
     "These are associations, not the effect of a treatment: changing a value shows how such patients differed, "
@@ -43,6 +39,39 @@ def validation_text(estimate: Estimate) -> str:
     if not card.validated_on:
         return NOT_VALIDATED
     return f"Validated on {card.validated_on.rstrip('.')}.\n{card.verdict}".strip()
+
+
+def metric_rows(estimate: Estimate, horizon: float) -> list[list[str]]:
+    """Validation at that horizon, or else at the times it had: outcome, AUC, and predicted and observed risk."""
+    metrics, unit = estimate.scorecard.metrics, estimate.time_unit
+    names, rows = horizons(estimate.follow_up, unit), []
+    for metric in [own for own in metrics if own.time == horizon] or metrics:
+        title = f"{metric.outcome.capitalize()}, {names.get(metric.time) or duration_text(metric.time, unit)}"
+        rows.append([title, auc_text(metric), risk_text(metric.predicted), risk_text(metric.observed)])
+    return rows
+
+
+def auc_text(metric: Metric) -> str:
+    auc = "n/a" if metric.auc is None else f"{metric.auc:.2f}"
+    if metric.auc_low is None or metric.auc_high is None:
+        return auc
+    return f"{auc} ({metric.auc_low:.2f} to {metric.auc_high:.2f})"
+
+
+def risk_text(risk: float | None) -> str:
+    return "n/a" if risk is None else percent_text(risk)
+
+
+def stability_text(estimate: Estimate) -> str:
+    """Which of its variables are less than stable. Empty if that was not checked."""
+    card = estimate.scorecard
+    if not card.subsamples or not estimate.variables:
+        return ""
+    shares = dict(card.selected)
+    lead = f"In {card.subsamples:,} refits on parts of the cohort,"
+    if shaky := [name for name in estimate.variables if shares.get(name, 0) < STABLE]:
+        return f"{lead} these variables were chosen less than {STABLE:.0%} of the time: {named(shaky)}."
+    return f"{lead} every variable here was chosen at least {STABLE:.0%} of the time."
 
 
 def history_text(history: History, unit: str | None) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from enum import StrEnum
 from itertools import product
 
 import numpy as np
@@ -20,25 +21,31 @@ from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES, Settings
 from swjm_core.terms.encoding import encoding_of
 
-PICKED_BY_SOME, ROLE_DIFFERS, DIRECTION_DIFFERS = "Picked by some", "Role differs", "Direction differs"
-AGREED, UNPICKED = "All agree", "Picked by none"
-AGREEMENTS = [DIRECTION_DIFFERS, ROLE_DIFFERS, PICKED_BY_SOME, AGREED, UNPICKED]
+
+class Agreement(StrEnum):
+    """Among the fits, on one variable. The sharpest disagreement comes first."""
+
+    DIRECTION_DIFFERS = "Direction differs"
+    ROLE_DIFFERS = "Role differs"
+    PICKED_BY_SOME = "Picked by some"
+    AGREED = "All agree"
+    UNPICKED = "Picked by none"
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     roles: pd.DataFrame  # variables x fits, disagreements first
-    agreement: pd.Series  # by variable, one of AGREEMENTS
+    agreement: pd.Series  # by variable, an `Agreement`
     overview: pd.DataFrame  # by fit: its variables in each role, and its frailty variance
     effects: pd.DataFrame  # a row per fit, candidate term and outcome: the ratio over the step in `label`, and more
 
     @property
     def disputed(self) -> list[str]:
-        return list(self.agreement.index[~self.agreement.isin([AGREED, UNPICKED])])
+        return list(self.agreement.index[~self.agreement.isin([Agreement.AGREED, Agreement.UNPICKED])])
 
     def table(self) -> pd.DataFrame:
         """The roles and their agreement, without the variables that no fit picks."""
-        return pd.concat([self.agreement, self.roles], axis=1)[self.agreement != UNPICKED]
+        return pd.concat([self.agreement, self.roles], axis=1)[self.agreement != Agreement.UNPICKED]
 
     def __repr__(self) -> str:
         return self.table().to_string()
@@ -102,7 +109,7 @@ def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Com
     ]
     rank = np.select(tests, list(range(len(tests))), len(tests))
     order = np.argsort(rank, kind="stable")
-    agreement = pd.Series(np.array(AGREEMENTS)[rank], roles.index, name="agreement")
+    agreement = pd.Series(np.array(list(Agreement))[rank], roles.index, name="agreement")
     overview = pd.DataFrame({"Candidates": (roles != NOT_SELECTED).sum(), "Picked": picked.count()})
     overview = overview.assign(**{role.capitalize(): (roles == role).sum() for role in ROLES})
     overview["Frailty variance"] = [

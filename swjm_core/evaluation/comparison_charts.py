@@ -7,7 +7,7 @@ import pandas as pd
 
 from swjm_core.charts.theme import GREY, INK, Chart, finish, outcome_colour, ratio_axis
 from swjm_core.charts.variables import ROLE_COLOURS
-from swjm_core.evaluation.comparison import AGREED
+from swjm_core.evaluation.comparison import Agreement
 from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE
 
 CELL_COLOURS = ROLE_COLOURS | {NOT_CONFIRMED: GREY}
@@ -41,7 +41,7 @@ def role_grid(table: pd.DataFrame) -> Chart:
     )
     colour = alt.Color("role:N").scale(domain=list(CELL_COLOURS), range=list(CELL_COLOURS.values()))
     size = 12 if len(fits) < 8 else 10
-    weight = alt.ExprRef(f"datum.text == '{AGREED}' ? 400 : 700")
+    weight = alt.ExprRef(f"datum.text == '{Agreement.AGREED}' ? 400 : 700")
     figure = alt.layer(
         grid.mark_rect(opacity=0.3, cornerRadius=4)
         .encode(color=colour.legend(orient="bottom", title=None, labelLimit=240, symbolOpacity=0.4))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,15 @@ from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection.roles import roles_of
 from swjm_core.selection.settings import PENALTIES
 
-VERDICTS = ["true_positives", "false_negatives", "false_positives", "true_negatives"]
+
+class Recovered(StrEnum):
+    TRUE_POSITIVE = "true_positives"
+    FALSE_NEGATIVE = "false_negatives"
+    FALSE_POSITIVE = "false_positives"
+    TRUE_NEGATIVE = "true_negatives"
+
+
+VERDICTS = [verdict.value for verdict in Recovered]
 
 
 @dataclass(frozen=True)

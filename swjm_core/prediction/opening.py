@@ -16,7 +16,7 @@ from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.parameters import StoredDetails, covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
 from swjm_core.prediction.saved import FORMAT, VERSION, checksum
-from swjm_core.prediction.scorecard import Metric, Scorecard
+from swjm_core.prediction.scorecard import Grade, Metric, Scorecard, worst
 from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.selection.settings import Settings
 from swjm_core.terms.encoding import Encoding
@@ -24,6 +24,12 @@ from swjm_core.terms.groups import Indicators, Straight, TermGroup
 from swjm_core.terms.inputs import Category, number_input
 
 MAX_BYTES = 50_000_000
+SAVED_GRADES = {  # as a verdict of format 1 words them
+    Grade.POOR: ": do not rely on it.",
+    Grade.LIMITED: ": use with caution.",
+    Grade.UNKNOWN: ": cannot be judged.",
+    Grade.GOOD: ": holds up.",
+}
 
 
 def load_model(source: str | PathLike[str] | bytes) -> Estimate:
@@ -108,7 +114,9 @@ def _scorecard(validated_on: str, verdict: str, metrics: Any, subsamples: int, s
         return Metric(require_choice("outcome", outcome, OUTCOMES), float(time), **numbers)
 
     shares = tuple((str(name), float(share)) for name, share in selected)
-    return Scorecard(str(validated_on), str(verdict), tuple(metric(**m) for m in metrics), int(subsamples), shares)
+    grade = worst(grade for grade, words in SAVED_GRADES.items() if words in str(verdict))
+    scores = tuple(metric(**fields) for fields in metrics)
+    return Scorecard(str(validated_on), str(verdict), scores, int(subsamples), shares, grade)
 
 
 def _curve(times: Any, values: Any, end: float) -> CumulativeHazard:

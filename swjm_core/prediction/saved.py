@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from swjm_core.prediction.parameters import Parameters
+from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.terms.groups import TermGroup
 
 FORMAT, VERSION = "swjm model", 1
@@ -29,7 +30,7 @@ def model_bytes(estimate: Parameters) -> bytes:
         "draws": draws and draws._asdict(),
         "risk_spread": {"times": spread.times, "quantiles": np.nan_to_num(spread.quantiles, nan=-1)},
         "notes": estimate.notes,
-        "scorecard": estimate.scorecard._asdict() | {"metrics": [m._asdict() for m in estimate.scorecard.metrics]},
+        "scorecard": _scorecard_record(estimate.scorecard),
     }
     model = json.loads(json.dumps(model, default=_plain))
     return _canonical({"format": FORMAT, "version": VERSION, "checksum": checksum(model), "model": model})
@@ -39,6 +40,12 @@ def _group_record(group: TermGroup) -> dict[str, Any]:
     if group.reference is None:
         return {"type": "numeric", **asdict(group.inputs[0])}
     return {"type": "categorical", "reference": group.reference, **asdict(group.inputs[0])}
+
+
+def _scorecard_record(card: Scorecard) -> dict[str, Any]:
+    record = card._asdict() | {"metrics": [metric._asdict() for metric in card.metrics]}
+    del record["grade"]  # the file holds it only within the verdict's text
+    return record
 
 
 def _plain(value: Any) -> Any:

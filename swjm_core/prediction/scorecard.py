@@ -1,6 +1,23 @@
 """The headline results of validation and stability, which travel with a model into its file and its reports."""
 
+from collections.abc import Iterable
+from enum import StrEnum
 from typing import NamedTuple
+
+STABLE = 0.8  # the share of subsamples that must select a variable for it to be called stable
+
+
+class Grade(StrEnum):
+    """How far one outcome's risks can be trusted, the worst first."""
+
+    POOR = "Do not rely on it"
+    LIMITED = "Use with caution"
+    UNKNOWN = "Cannot be judged"
+    GOOD = "Holds up"
+
+
+def worst(grades: Iterable[Grade]) -> Grade | None:
+    return min(grades, key=list(Grade).index, default=None)
 
 
 class Metric(NamedTuple):
@@ -23,3 +40,4 @@ class Scorecard(NamedTuple):
     metrics: tuple[Metric, ...] = ()
     subsamples: int = 0  # 0 if stability has not been checked
     selected: tuple[tuple[str, float], ...] = ()  # variables, with the share of subsamples that selected each
+    grade: Grade | None = None  # the worst in the verdict

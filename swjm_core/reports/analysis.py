@@ -13,10 +13,11 @@ from swjm_core.charts.baseline import baseline_chart
 from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
 from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart
 from swjm_core.cohort.flow import Flow
-from swjm_core.display.describe import baseline_table, events_per_term
+from swjm_core.display.describe import Sufficiency, baseline_table, events_per_term
 from swjm_core.display.effects import effects, readable
 from swjm_core.display.horizons import horizons
-from swjm_core.display.wording import describe_fit, percent_text
+from swjm_core.display.model_card import auc_text, risk_text
+from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.reports.html import render
 from swjm_core.reports.svg import inline_svg
@@ -88,7 +89,7 @@ def _patients(cohort: Cohort) -> dict[str, Any]:
                 "Events per term": events["per_term"].map("{:,.1f}".format),
             }
         ),
-        "scarce": events.loc[events["verdict"] != "Enough", "advice"].to_dict(),
+        "scarce": events.loc[events["verdict"] != Sufficiency.ENOUGH, "advice"].to_dict(),
         "cleaning": [note.shareable for note in cohort.notes if isinstance(note, Note)],
         "characteristics": baseline_table(cohort),
     }
@@ -127,18 +128,17 @@ def _baselines(estimate: Estimate) -> pd.DataFrame:
 
 
 def _metric(metric: Metric, estimate: Estimate) -> dict[str, str]:
-    def fixed(value: float | None, decimals: int) -> str:
-        return "n/a" if value is None else f"{value:.{decimals}f}"
+    def brier(value: float | None) -> str:
+        return "n/a" if value is None else f"{value:.3f}"
 
-    interval = "" if metric.auc_low is None else f" ({fixed(metric.auc_low, 2)} to {fixed(metric.auc_high, 2)})"
     return {
         "Outcome": metric.outcome.capitalize(),
         f"By {estimate.time_unit or 'time'}".removesuffix("s"): number_text(metric.time, DIGITS),
-        "AUC (95% interval)": fixed(metric.auc, 2) + interval,
-        "Brier score": fixed(metric.brier, 3),
-        "Without variables": fixed(metric.brier_null, 3),
-        "Observed": "n/a" if metric.observed is None else percent_text(metric.observed),
-        "Predicted": "n/a" if metric.predicted is None else percent_text(metric.predicted),
+        "AUC (95% interval)": auc_text(metric),
+        "Brier score": brier(metric.brier),
+        "Without variables": brier(metric.brier_null),
+        "Observed": risk_text(metric.observed),
+        "Predicted": risk_text(metric.predicted),
     }
 
 

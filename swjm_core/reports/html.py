@@ -8,17 +8,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swjm_core.words import counted, number_text
 
-_templates = Environment(
+templates = Environment(
     loader=PackageLoader("swjm_core.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {"counted": counted, "number": number_text}
+templates.filters |= {"counted": counted, "number": number_text}
 
 
 def render(template: str, **values: Any) -> str:
     today = date.today()
     made = {"today": f"{today.day} {today:%B %Y}", "version": version("swjm-dashboard")}
-    return _templates.get_template(template).render(made | values)
+    return templates.get_template(template).render(made | values)

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from markupsafe import Markup
-
 from swjm_core.charts.patient import contribution_bars, contribution_chart, risk_chart, shows_cohort
-from swjm_core.display import forecast_html
 from swjm_core.display.forecast import TITLES, Forecast
 from swjm_core.display.frequencies import interval_text, value_text
 from swjm_core.display.model_card import cohort_text, validation_text
+from swjm_core.reports import fragments
 from swjm_core.reports.html import render
 from swjm_core.reports.svg import inline_svg
 
@@ -27,9 +25,9 @@ def patient_report(forecast: Forecast) -> str:
     return render(
         "patient.html",
         forecast=forecast,
-        style=Markup(forecast_html.STYLE),
-        cards=Markup(forecast_html.cards(forecast)),
-        comparison=Markup(forecast_html.comparison(forecast)) if forecast.scenarios else None,
+        style=fragments.style(),
+        cards=fragments.cards(forecast),
+        comparison=fragments.comparison(forecast) if forecast.scenarios else None,
         horizons=_over_time(forecast),
         curves={
             o: inline_svg(risk_chart(forecast, o), CHART_WIDTH, CURVE_HEIGHT, **BY_DASHES) for o in forecast.outcomes

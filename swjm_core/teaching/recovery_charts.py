@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, ratio_axis
+from swjm_core.evaluation.recovery import Recovered
 
 
 def truth_chart(coefficients: pd.DataFrame, outcome: str, reach: float) -> Chart:
@@ -35,7 +36,8 @@ def truth_chart(coefficients: pd.DataFrame, outcome: str, reach: float) -> Chart
         layers.append(base.mark_rule(color=colour, strokeWidth=2).encode(y=alt.Y("low:Q", scale=scale), y2="high:Q"))
     if "verdict" in table:
         rings = estimates.mark_point(color=INK, size=110 if crowded else 300, strokeWidth=1.2, filled=False)
-        layers.append(rings.transform_filter("indexof(datum.verdict, 'false') === 0"))
+        mistakes = [Recovered.FALSE_NEGATIVE.value, Recovered.FALSE_POSITIVE.value]
+        layers.append(rings.transform_filter(alt.FieldOneOfPredicate(field="verdict", oneOf=mistakes)))
     return finish(alt.layer(*layers), 220, outcome.capitalize(), colour)
 
 

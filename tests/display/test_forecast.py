@@ -11,11 +11,12 @@ import pytest
 import swjm_core as sw
 from swjm_core.charts import icons
 from swjm_core.charts.patient import MAX_BARS, contribution_bars, contribution_chart, risk_chart
-from swjm_core.display import forecast_html, frequencies
+from swjm_core.display import frequencies
 from swjm_core.display.forecast import Scenario, make_forecast
 from swjm_core.display.frequencies import Figure
 from swjm_core.display.horizons import horizons
 from swjm_core.models.risks import MEASURES
+from swjm_core.reports import fragments
 
 
 @pytest.fixture(scope="module", params=["jfm", "jscm"])
@@ -79,7 +80,7 @@ def test_unknown_and_unseen_values_are_flagged_once_each(sample_fit, patient):
 def test_an_unknown_time_unit_is_not_called_days(wide):
     history = sw.History(0.1, 1) if wide.model == "jfm" else None
     for forecast in (make_forecast(wide, {}), make_forecast(wide, {}, history=history)):
-        shown = forecast_html.cards(forecast) + forecast_html.horizon_table(forecast)
+        shown = fragments.cards(forecast) + fragments.horizon_table(forecast)
         assert not re.search(r"\b(day|month|year)s?\b", shown + json.dumps(risk_chart(forecast, "death")))
 
 
@@ -87,14 +88,14 @@ def test_a_clock_that_outruns_follow_up_gives_no_figure(wide):
     extreme = (12 * np.sign(wide.beta)).to_dict()
     forecast = make_forecast(wide, extreme)
     assert forecast.figure("death_risk").known == (wide.model == "jfm")
-    assert ("No figure" in forecast_html.cards(forecast)) == (wide.model == "jscm")
+    assert ("No figure" in fragments.cards(forecast)) == (wide.model == "jscm")
     json.dumps([draw(forecast, "death") for draw in (risk_chart, contribution_chart)], allow_nan=False)
 
 
 def test_no_recorded_deaths_is_not_shown_as_no_risk(sample_fit, patient):
     estimate = replace(sample_fit.estimate, description=sample_fit.estimate.description._replace(n_deaths=0))
     forecast = make_forecast(estimate, patient)
-    assert "die" not in forecast_html.cards(forecast).lower()
+    assert "die" not in fragments.cards(forecast).lower()
     assert forecast.warnings == ["The cohort records no deaths, so that risk is unknown."]
 
 
@@ -112,7 +113,7 @@ def test_bars_keep_the_total_and_show_what_moved(wide):
 
 def test_names_stay_text(sample_fit, patient):
     forecast = make_forecast(sample_fit.estimate, patient, [Scenario("<b>x</b>", {})])
-    assert "&lt;b&gt;x" in forecast_html.comparison(forecast)
+    assert "&lt;b&gt;x" in fragments.comparison(forecast)
 
 
 @pytest.mark.parametrize(

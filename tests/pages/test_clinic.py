@@ -6,9 +6,9 @@ import re
 import pytest
 
 import swjm_core as sw
-from swjm_core.evaluation.validation.verdict import GOOD, POOR, Finding, Verdict
+from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.prediction.saved import model_bytes
-from swjm_core.prediction.scorecard import Metric
+from swjm_core.prediction.scorecard import Grade, Metric
 from swjm_core.server import startup
 
 
@@ -106,7 +106,10 @@ def test_an_uploaded_model_brings_its_scorecard_and_a_damaged_one_changes_nothin
 
 
 def test_a_failed_validation_is_said_at_the_top(open_page, sample_fit):
-    findings = [Finding("Readmission", GOOD, "It ranks well."), Finding("Death", POOR, "Its risks are too low.")]
+    findings = [
+        Finding("Readmission", Grade.GOOD, "It ranks well."),
+        Finding("Death", Grade.POOR, "Its risks are too low."),
+    ]
     model = sample_fit.estimate.scored(validated_on="held-out folds", verdict=str(Verdict(findings, "")))
     app = upload(open_page("what_if.py"), model_bytes(model))
     assert ":red-badge[Do not rely on it" in app.main.caption[0].value

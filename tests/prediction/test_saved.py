@@ -6,8 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import swjm_core as sw
+from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.prediction import opening, saved
-from swjm_core.prediction.scorecard import Metric
+from swjm_core.prediction.scorecard import Grade, Metric
 
 VERSION_1 = plain.FIXTURES / "model_v1.json"
 
@@ -90,3 +91,11 @@ def test_a_path_that_cannot_be_used_is_named(tmp_path):
         sw.load_model(tmp_path / "absent.json")
     with pytest.raises(sw.InputError, match="absent"):
         sw.load_model(VERSION_1).save(tmp_path / "absent" / "model.json")
+
+
+@pytest.mark.parametrize("grade", Grade)
+def test_the_worst_grade_is_recovered_from_the_saved_verdict(sample_fit, grade, tmp_path):
+    verdict = Verdict([Finding("Readmission", Grade.GOOD, "Sound."), Finding("Death", grade, "See here.")], "")
+    sample_fit.estimate.scored(verdict=str(verdict), grade=grade).save(path := tmp_path / "model.json")
+    assert '"grade"' not in path.read_text()
+    assert sw.load_model(path).scorecard.grade is grade

@@ -13,17 +13,17 @@ from _ui.lab.design import START, choose_design, fitted, preset
 from _ui.tables import download_csv
 from _ui.text import count
 from swjm_core.charts.theme import OUTCOMES
-from swjm_core.evaluation.recovery import Design, Recovery, recover, truth_table
+from swjm_core.evaluation.recovery import Design, Recovered, Recovery, recover, truth_table
 from swjm_core.models.simulate import Simulation
 from swjm_core.selection.roles import NOT_SELECTED
 from swjm_core.teaching.recovery_charts import truth_chart
 
 ESTIMATES = {"penalized": "As selected (penalised)", "confirmed": "After confirmation"}
 VERDICTS = {
-    "true_positives": "Found (true positives)",
-    "false_negatives": "Missed (false negatives)",
-    "false_positives": "False alarms (false positives)",
-    "true_negatives": "Rightly left out (true negatives)",
+    Recovered.TRUE_POSITIVE: "Found (true positives)",
+    Recovered.FALSE_NEGATIVE: "Missed (false negatives)",
+    Recovered.FALSE_POSITIVE: "False alarms (false positives)",
+    Recovered.TRUE_NEGATIVE: "Rightly left out (true negatives)",
 }
 ROLE = "A covariate's role is what it affects: readmission, death, both (the same way or opposite ways) or neither."
 # What to try, its controls, and what to look for.

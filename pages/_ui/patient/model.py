@@ -11,10 +11,9 @@ import swjm_core as sw
 from _ui import state, widgets
 from _ui.data_source import uploader
 from _ui.text import escape
-from swjm_core.display.forecast_html import STYLE
 from swjm_core.display.model_card import cohort_text, validation_text
-from swjm_core.display.model_html import scorecard_table
-from swjm_core.evaluation.validation.verdict import LIMITED, POOR, UNKNOWN
+from swjm_core.prediction.scorecard import Grade
+from swjm_core.reports.fragments import scorecard_table, style
 from swjm_core.server import startup
 from swjm_core.server.startup import OpenModel
 
@@ -22,12 +21,13 @@ if TYPE_CHECKING:
     from _ui.data_draft import File
 
 UPLOADED, REFUSED, SEEN = "clinic-model", "clinic-refused", "clinic-seen"
+WARNING_COLOURS = {Grade.POOR: "red", Grade.LIMITED: "orange", Grade.UNKNOWN: "orange"}
 
 
 def header(title: str, summary: str) -> None:
     """The page's title, and the style of a forecast's cards and tables."""
     widgets.header(title, summary)
-    st.html(f"<style>{STYLE}</style>")
+    st.html(f"<style>{style()}</style>")
 
 
 def require() -> tuple[sw.Estimate, str]:
@@ -58,9 +58,8 @@ def status(estimate: sw.Estimate) -> str:
     """A badge that follows the worst finding of validation."""
     if not estimate.scorecard.validated_on:
         return ":orange-badge[Not validated]"
-    for grade, colour in ((POOR, "red"), (LIMITED, "orange"), (UNKNOWN, "orange")):
-        if f": {grade.lower()}." in estimate.scorecard.verdict:
-            return f":{colour}-badge[{grade}: see validation below]"
+    if (grade := estimate.scorecard.grade) in WARNING_COLOURS:
+        return f":{WARNING_COLOURS[grade]}-badge[{grade}: see validation below]"
     return ":blue-badge[Validation results below]"
 
 

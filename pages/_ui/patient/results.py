@@ -13,13 +13,13 @@ from _ui.patient import inputs as patient_inputs
 from _ui.patient import model as patient_model
 from _ui.text import escape
 from swjm_core.charts.patient import contribution_chart, risk_chart, shows_cohort
-from swjm_core.display import forecast_html
 from swjm_core.display.forecast import SAME_HISTORY, Forecast, make_forecast
 from swjm_core.display.horizons import horizons_ahead, usual_horizon
 from swjm_core.display.model_card import ASSOCIATIONS
 from swjm_core.display.wording import ratio_text
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS
+from swjm_core.reports import fragments
 
 if TYPE_CHECKING:
     from swjm_core import Estimate, History
@@ -82,19 +82,19 @@ def _headlines(forecast: Forecast) -> None:
     """Warnings come first, so that no figure is on screen without them."""
     if lines := [escape(warning) for warning in forecast.warnings]:
         st.warning("  \n".join(lines), icon=":material/warning:")
-    st.html(forecast_html.cards(forecast))
+    st.html(fragments.cards(forecast))
 
 
 def _details(forecast: Forecast) -> None:
     if forecast.scenarios:
-        st.html(forecast_html.comparison(forecast))
+        st.html(fragments.comparison(forecast))
         st.caption(forecast.comparison_note)
     grey = " Grey lines are the cohort, one for each tenth from low risk to high." if shows_cohort(forecast) else ""
     widgets.section("Risk over time", f"Curves stop where too few patients were followed.{grey}")
     for column, outcome in zip(st.columns(2, gap="medium"), forecast.outcomes, strict=False):
         column.vega_lite_chart(risk_chart(forecast, outcome), width="stretch", alt=f"The risk of {outcome} over time")
     if (panel := st.expander("The figures at every time", key="patient-every-time", on_change="rerun")).open:
-        panel.html(forecast_html.horizon_table(forecast))
+        panel.html(fragments.horizon_table(forecast))
     if forecast.baseline.entries:
         _contributions(forecast)
     unsaid = [caveat for caveat in forecast.caveats if caveat not in (ASSOCIATIONS, SAME_HISTORY)]

@@ -13,11 +13,12 @@ from _ui import report, state, widgets
 from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.charts.theme import Chart
-from swjm_core.evaluation.validation import charts, verdict
+from swjm_core.evaluation.validation import charts, wording
 from swjm_core.evaluation.validation import check_wording as model_checks
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.prediction.scorecard import Grade
 
-BADGES = {verdict.GOOD: "green", verdict.LIMITED: "orange", verdict.POOR: "red", verdict.UNKNOWN: "gray"}
+BADGES = {Grade.GOOD: "green", Grade.LIMITED: "orange", Grade.POOR: "red", Grade.UNKNOWN: "gray"}
 KINDS = (
     "Confirmed refits only the variables that passed their test. "
     "Penalised keeps every variable on the path, with its effect shrunk."
@@ -40,7 +41,7 @@ class View(NamedTuple):
 
     @property
     def within(self) -> str:
-        return f"within {verdict.time_name(self.result, self.time)}"
+        return f"within {self.result.time_name(self.time)}"
 
 
 def show(found: Found) -> None:
@@ -48,9 +49,9 @@ def show(found: Found) -> None:
     widgets.section("The verdict", f"Scored on {result.validated_on}. Ranges are 95% intervals.")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         times = sorted({*result.headline_times, result.horizon})
-        names = {time: verdict.time_name(result, time) for time in times}
+        names = {time: result.time_name(time) for time in times}
         time = st.selectbox("Events within", times, times.index(result.horizon), names.__getitem__, width=180)
-        kinds = {kind: verdict.KIND_TITLES[kind] for kind in result.estimates}
+        kinds = {kind: wording.KIND_TITLES[kind] for kind in result.estimates}
         key = f"validation-{'-'.join(kinds)}"
         kind = widgets.choice("Estimate", kinds, key, help=KINDS) if len(kinds) > 1 else result.kind
         by = st.selectbox("Subgroups by", list(result.cohort.covariates), None, placeholder="None", width=240)
@@ -88,7 +89,7 @@ def _pair(draw: Callable[[str], Chart | str], description: str) -> None:
     for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
         with column:
             if isinstance(figure := draw(outcome), str):
-                st.info(f"{verdict.OUTCOME_TITLES[outcome]}: {figure}.", icon=":material/info:")
+                st.info(f"{wording.OUTCOME_TITLES[outcome]}: {figure}.", icon=":material/info:")
             else:
                 widgets.chart(figure, f"{description} for {outcome}")
 
@@ -102,7 +103,7 @@ def _subgroups(view: View, by: str) -> None:
     rows = view.result.by_subgroup(by, view.time, view.kind)
     if rows["auc"].notna().any():
         widgets.chart(charts.subgroup_chart(rows), "AUC in each subgroup")
-    st.dataframe(verdict.readable_subgroups(view.result, rows).drop(columns="Within"), hide_index=True)
+    st.dataframe(wording.readable_subgroups(rows, view.result.time_name).drop(columns="Within"), hide_index=True)
 
 
 def _accuracy(view: View) -> None:
@@ -128,7 +129,7 @@ def _accuracy(view: View) -> None:
         f"Side by side, {view.within}",
         "Concordance is the chance of telling which of two patients has the event first, over the times charted.",
     )
-    st.dataframe(verdict.readable_estimates(result, view.time), hide_index=True)
+    st.dataframe(wording.readable_estimates(result.side_by_side(view.time)), hide_index=True)
 
 
 def _calibration(view: View) -> None:
@@ -176,7 +177,7 @@ def _checks(found: Found) -> None:
         st.caption("These checks use the patients that the model was fitted to. Choose “This cohort, held out”.")
         return
     (effects, residuals), estimate = found.checks, found.result.estimates[found.result.kind]
-    about = f"For the {verdict.KIND_TITLES[estimate.kind].lower()} estimate in all patients."
+    about = f"For the {wording.KIND_TITLES[estimate.kind].lower()} estimate in all patients."
     widgets.section("Are the effects constant over time?", f"{about} Findings allow for the number of tests.")
     st.markdown(escape(model_checks.effects_text(estimate, effects)))
     if len(effects):
@@ -200,7 +201,7 @@ def _checks(found: Found) -> None:
 
 
 def _numbers(view: View) -> None:
-    st.dataframe(verdict.readable_metrics(view.result, view.result.rows(view.kind)), hide_index=True)
+    st.dataframe(wording.readable_metrics(view.result.rows(view.kind), view.result.time_name), hide_index=True)
 
 
 def _downloads(found: Found, view: View) -> None:

@@ -1,19 +1,15 @@
 """Borrowed fits as tables, sentences and JSON."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from swjm_core.companions.borrowing.joint import Borrowing
+from swjm_core.companions.borrowing.matched import MatchedBorrowing
 from swjm_core.display.effects import term_steps
 from swjm_core.display.wording import ratio_text
-
-if TYPE_CHECKING:
-    from swjm_core.companions.borrowing.joint import Borrowing
-    from swjm_core.companions.borrowing.matched import MatchedBorrowing
-    from swjm_core.terms.encoding import Encoding
+from swjm_core.terms.encoding import Encoding
 
 SOURCES = {"own": "These data alone", "outside": "Outside model", "borrowed": "With borrowing"}
 

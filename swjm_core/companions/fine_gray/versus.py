@@ -1,6 +1,7 @@
 """Fine-Gray beside the joint model: what each selects, and how well each predicts patients it has not seen."""
 
 from dataclasses import asdict
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,13 @@ from swjm_core.selection.roles import ROLES
 from swjm_core.selection.settings import Settings
 
 FINE_GRAY, JOINT = "Fine-Gray", "Joint model"
-BOTH, NEITHER = "Both", "Neither"
-AGREEMENTS = (BOTH, f"{JOINT} only", f"{FINE_GRAY} only", NEITHER)
+
+
+class ChosenBy(StrEnum):
+    BOTH = "Both"
+    JOINT_ONLY = f"{JOINT} only"
+    FINE_GRAY_ONLY = f"{FINE_GRAY} only"
+    NEITHER = "Neither"
 
 
 def selection_beside(fine_gray: FineGrayFit, joint: Fit) -> pd.DataFrame:
@@ -31,7 +37,9 @@ def selection_beside(fine_gray: FineGrayFit, joint: Fit) -> pd.DataFrame:
     table = joint.roles.astype(str).rename("joint_role").to_frame()
     kept, has_role = table.index.isin(fine_gray.selected), table["joint_role"].isin(ROLES).to_numpy()
     order = np.select([kept & has_role, has_role, kept], [0, 1, 2], 3)
-    return table.assign(fine_gray=kept, chosen_by=np.array(AGREEMENTS)[order]).iloc[np.argsort(order, kind="stable")]
+    return table.assign(fine_gray=kept, chosen_by=np.array(list(ChosenBy))[order]).iloc[
+        np.argsort(order, kind="stable")
+    ]
 
 
 def compare_fine_gray(

@@ -1,16 +1,11 @@
 """The screen's results in words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from swjm_core.companions.screen.run import Screen
+from swjm_core.companions.screen.selection import Status
 from swjm_core.words import listed
-
-if TYPE_CHECKING:
-    from swjm_core.companions.screen.run import Screen
 
 
 def missed_text(found: Screen, outcome: str) -> list[str]:
@@ -25,14 +20,14 @@ def missed_text(found: Screen, outcome: str) -> list[str]:
 
 def untested_text(found: Screen, outcome: str) -> list[str]:
     terms = found.terms.loc[outcome]
-    if not len(untested := terms.index[terms["status"] == "untested"]):
+    if not len(untested := terms.index[terms["status"] == Status.UNTESTED]):
         return []
     return [f"Untested, because too few trees used them: {listed(untested, 10)}. That is no evidence of no effect."]
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """One outcome's rows of `Screen.table` as text."""
-    verdicts = [table["clear"], table["selected"], table["status"] == "tested"]
+    verdicts = [table["clear"], table["selected"], table["status"] == Status.TESTED]
     words = ["Clear of the noise", "Just ahead of the noise", "Within the noise"]
     shown = {
         "Variable": table.index,

@@ -1,6 +1,7 @@
 """What the data could have shown about a variable that a fit left out, found by adding it to the confirmed model."""
 
 from dataclasses import replace
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,14 @@ POWER = 0.8
 MATTERS = 1.5  # the usual smallest ratio that would matter
 OVERLAP = 0.9  # the share of a term's variance that the model's own terms may explain
 
-UNIMPORTANT = "tested and found unimportant"
-HINT = "a hint, not confirmed"
-TOO_FEW = "too few events to tell"
-OVERLAPS = "overlaps a selected variable"
+
+class Absence(StrEnum):
+    """What it means that a variable was left out."""
+
+    UNIMPORTANT = "tested and found unimportant"
+    HINT = "a hint, not confirmed"
+    OVERLAPS = "overlaps a selected variable"
+    TOO_FEW = "too few events to tell"
 
 
 class Base(NamedTuple):
@@ -99,8 +104,12 @@ def with_verdicts(effects: tuple[Effect, ...], matters: float = MATTERS) -> pd.D
     require_number("The ratio that matters", matters, 1.01, 100)
     table = pd.DataFrame(list(effects), columns=Effect._fields)
     low, high, overlap = (table[name].to_numpy(float) for name in ("low", "high", "overlap"))
-    cases = [(low > 1 / matters) & (high < matters), (low > 1) | (high < 1), overlap > OVERLAP]
-    return table.drop(columns="overlap").assign(verdict=np.select(cases, [UNIMPORTANT, HINT, OVERLAPS], TOO_FEW))
+    cases = {
+        Absence.UNIMPORTANT: (low > 1 / matters) & (high < matters),
+        Absence.HINT: (low > 1) | (high < 1),
+        Absence.OVERLAPS: overlap > OVERLAP,
+    }
+    return table.drop(columns="overlap").assign(verdict=np.select(list(cases.values()), list(cases), Absence.TOO_FEW))
 
 
 def _overlap(design: DesignMatrix, terms: Ints) -> list[float]:

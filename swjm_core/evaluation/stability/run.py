@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property, partial
 from typing import Any
 
@@ -21,6 +22,7 @@ from swjm_core.fitting import cv_stagewise
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
+from swjm_core.prediction.scorecard import STABLE
 from swjm_core.selection.checks import MIN_PATIENTS
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.terms.encoding import encoding_of
@@ -29,9 +31,16 @@ from swjm_core.words import named
 SUBSAMPLES, MAX_SUBSAMPLES = 100, 2000
 NOISE_DRAWS = 20
 AHEAD = 0.95  # the share of draws in which a variable must beat the noise
-STABLE, FRAGILE = 0.8, 0.5
+FRAGILE = 0.5  # a variable that is selected in a smaller share of the subsamples is fragile
 NOISY = 0.25  # from this share of selected copies on, selection is no evidence
 DEPENDENCE_PATIENTS = 400
+
+
+class Steadiness(StrEnum):
+    STABLE = "stable"
+    LIKELY = "likely"
+    FRAGILE = "fragile"
+    MISSED = "missed"  # outside the model, yet selected in at least half
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,15 +119,15 @@ class Stability:
         return self.fit.estimate.scored(**self.scores())
 
     @cached_property
-    def groups(self) -> dict[str, list[str]]:
-        """The model's variables as "stable", "likely" or "fragile"; and "missed", others selected in at least half."""
+    def groups(self) -> dict[Steadiness, list[str]]:
+        """The model's variables by how often they were selected, and those that it missed."""
         shares = self.selection["selected"].dropna()
         inside = shares.index.isin(self.fit.estimate.variables)
         cases = {
-            "stable": inside & (shares >= STABLE),
-            "likely": inside & (shares >= FRAGILE) & (shares < STABLE),
-            "fragile": inside & (shares < FRAGILE),
-            "missed": ~inside & (shares >= FRAGILE),
+            Steadiness.STABLE: inside & (shares >= STABLE),
+            Steadiness.LIKELY: inside & (shares >= FRAGILE) & (shares < STABLE),
+            Steadiness.FRAGILE: inside & (shares < FRAGILE),
+            Steadiness.MISSED: ~inside & (shares >= FRAGILE),
         }
         return {name: list(shares.index[chosen]) for name, chosen in cases.items()}
 
@@ -132,10 +141,10 @@ class Stability:
     def verdict(self) -> list[str]:
         """The result in plain sentences."""
         sentences = {
-            "stable": f"Stable, selected in at least {STABLE:.0%} of the subsamples: {{}}.",
-            "likely": "Fairly stable, selected in at least half: {}.",
-            "fragile": "Fragile, selected in under half, so another cohort might well not show it: {}.",
-            "missed": "Not in the model, but selected in at least half: {}.",
+            Steadiness.STABLE: f"Stable, selected in at least {STABLE:.0%} of the subsamples: {{}}.",
+            Steadiness.LIKELY: "Fairly stable, selected in at least half: {}.",
+            Steadiness.FRAGILE: "Fragile, selected in under half, so another cohort might well not show it: {}.",
+            Steadiness.MISSED: "Not in the model, but selected in at least half: {}.",
         }
         lines = [sentences[name].format(named(names, 15)) for name, names in self.groups.items() if names]
         lines = lines or ["The fit selected no variable, and none was selected in even half of the subsamples."]

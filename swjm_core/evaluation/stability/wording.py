@@ -1,18 +1,13 @@
 """A stability check as tables of words, and as JSON. No patient's data are in either."""
 
-from __future__ import annotations
-
-import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from swjm_core.display.results import result_record
+from swjm_core.display.results import result_record, strict_json
 from swjm_core.display.wording import ratio_text
+from swjm_core.evaluation.stability.run import Stability
 from swjm_core.selection.roles import ROLES
-
-if TYPE_CHECKING:
-    from swjm_core.evaluation.stability.run import Stability
 
 LARGEST_RATIO = 100
 
@@ -63,4 +58,4 @@ def stability_record(result: Stability, matters: float, dependence: dict[str, pd
         "notes": result.notes,
         "fit": result_record(result.fit),
     }
-    return json.loads(json.dumps(record), parse_constant=lambda _: None)
+    return strict_json(record)

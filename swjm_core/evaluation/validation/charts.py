@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, time_title
-from swjm_core.evaluation.validation.verdict import KIND_TITLES, OUTCOME_TITLES, SAMPLE_TITLES
+from swjm_core.evaluation.validation.wording import KIND_TITLES, OUTCOME_TITLES, SAMPLE_TITLES
 
 HEIGHT = 260
 NO_COVARIATES = "No covariates"

@@ -1,9 +1,5 @@
 """The checks of a fit's assumptions, in words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -11,10 +7,8 @@ from swjm_core.display.effects import term_steps
 from swjm_core.display.horizons import moment_text
 from swjm_core.display.wording import ratio_text
 from swjm_core.models.catalog import MODELS
+from swjm_core.prediction.estimate import Estimate
 from swjm_core.words import counted, named
-
-if TYPE_CHECKING:
-    from swjm_core.prediction.estimate import Estimate
 
 
 def effects_text(estimate: Estimate, effects: pd.DataFrame) -> str:

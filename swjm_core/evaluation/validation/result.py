@@ -1,7 +1,7 @@
 """The result of a validation: every patient's predictions, and the scores and tables that follow from them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,20 +10,21 @@ import pandas as pd
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.display.describe import patient_groups
-from swjm_core.display.horizons import horizons, usual_horizon
+from swjm_core.display.horizons import duration_text, horizons, usual_horizon
 from swjm_core.errors import InputError, require_choice
+from swjm_core.evaluation.validation import wording
 from swjm_core.evaluation.validation.calibration import calibration_table, count_table, decision_table, risk_groups
 from swjm_core.evaluation.validation.censoring import Outcome
 from swjm_core.evaluation.validation.concordance import concordance
 from swjm_core.evaluation.validation.forecasts import MEASURES, Forecasts
 from swjm_core.evaluation.validation.metrics import SCORES, score_risks
 from swjm_core.evaluation.validation.model_checks import constant_effects, residual_groups
-from swjm_core.evaluation.validation.verdict import SLIGHT_SKILL, Verdict, metrics_text, verdict
+from swjm_core.evaluation.validation.verdict import FLATTERED, SLIGHT_SKILL, Verdict, advice, finding
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
-from swjm_core.prediction.scorecard import Metric
+from swjm_core.prediction.scorecard import Metric, worst
 from swjm_core.words import counted
 
 HELD_OUT, OUTSIDE, APPARENT = "held out", "outside", "apparent"
@@ -164,7 +165,23 @@ class Validation:
         return "penalized" if rival >= SLIGHT_SKILL and rival > self.skill[self.kind] + CLEAR_GAIN else self.kind
 
     def verdict(self, kind: str | None = None, time: float | None = None) -> Verdict:
-        return verdict(self, kind or self.kind, self.horizon if time is None else time)
+        rows, model = self.rows(kind), self.estimates[kind or self.kind]
+        varies = {"readmission": model.alpha.any() or model.beta.any(), "death": model.beta.any()}
+        apparent, findings = self.sample == APPARENT, []
+        for row in rows[rows["time"] == (self.horizon if time is None else time)].itertuples():
+            title = f"{wording.OUTCOME_TITLES[row.outcome]} within {self.time_name(row.time)}"
+            groups = partial(self.calibration, row.outcome, row.time, kind)
+            findings.append(finding(title, row, groups, varies[row.outcome], apparent))
+        return Verdict(findings, FLATTERED if apparent else advice(self.skill, self.kind, self.recommended))
+
+    def time_name(self, time: float) -> str:
+        if self.estimates[self.kind].time_unit and time in self.horizons:
+            return self.horizons[time]
+        return duration_text(time, self.time_unit)
+
+    def side_by_side(self, time: float) -> pd.DataFrame:
+        """Every estimate's and sample's scores at one time, with their concordance."""
+        return self.scores[self.scores["time"] == time].merge(self.concordance)
 
     def calibration(
         self, outcome: str, time: float, kind: str | None = None, sample: str | None = None
@@ -214,7 +231,9 @@ class Validation:
         rows = self.rows(kind).dropna(subset="brier")
         rows = rows[rows["time"].isin([*self.headline_times, self.horizon])][list(Metric._fields)]
         metrics = tuple(Metric(*row) for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist())
-        return {"validated_on": self.scored_on, "verdict": str(self.verdict(kind)), "metrics": metrics}
+        verdict = self.verdict(kind)
+        grade = worst(own.grade for own in verdict.findings)
+        return {"validated_on": self.scored_on, "verdict": str(verdict), "grade": grade, "metrics": metrics}
 
     def scored(self, kind: str | None = None) -> Estimate:
         """The estimate with this validation on its scorecard, ready to save."""
@@ -247,4 +266,14 @@ class Validation:
         return table.assign(carried=carried[np.searchsorted(self.grid, times)], estimate=kind, sample=sample)
 
     def __repr__(self) -> str:
-        return metrics_text(self)
+        """The verdict and the main figures."""
+        heading, rows = f"{wording.KIND_TITLES[self.kind]} estimate, scored on {self.scored_on}.", self.rows()
+        shown = rows[rows["time"].isin(self.asked.all or list(self.horizons))]
+        estimates = wording.readable_estimates(self.side_by_side(self.horizon))
+        blocks = [
+            wording.wrapped([heading, *str(self.verdict()).splitlines()]),
+            wording.readable_metrics(shown, self.time_name).to_string(index=False),
+            f"Within {self.time_name(self.horizon)}:\n{estimates.to_string(index=False)}",
+            wording.wrapped(f"Note: {note}" for note in self.notes),
+        ]
+        return "\n\n".join(filter(None, blocks))

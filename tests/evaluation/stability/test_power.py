@@ -20,11 +20,11 @@ def study():
 def test_a_rare_flag_is_not_called_unimportant(study):
     data, _, result = study
     table = result.unselected().set_index(["variable", "outcome"])
-    assert set(table.loc[["x5", "common"], "verdict"]) == {power.UNIMPORTANT}
-    assert set(table.loc["rare", "verdict"]) == {power.TOO_FEW}
+    assert set(table.loc[["x5", "common"], "verdict"]) == {power.Absence.UNIMPORTANT}
+    assert set(table.loc["rare", "verdict"]) == {power.Absence.TOO_FEW}
     assert table.loc["rare", "events"].tolist() == data.loc[data["rare"] == 1, ["event", "status"]].sum().tolist()
     assert table.loc["x5", "events"].tolist() == data[["event", "status"]].sum().tolist()
-    assert power.UNIMPORTANT not in set(result.unselected(1.02)["verdict"])
+    assert power.Absence.UNIMPORTANT not in set(result.unselected(1.02)["verdict"])
 
 
 def test_the_detectable_ratio_has_four_fifths_power_at_the_unpenalised_error(study):
@@ -40,4 +40,4 @@ def test_a_near_duplicate_is_not_blamed_on_the_events(study):
     data, fit, _ = study
     cohort = sw.load_cohort(data.assign(twin=data["twin"] + 0.01 * data["x6"]), covariates=["x1", "twin"])
     effects = power.probe(power.base_of(fit, sw.Monitor()), cohort, "twin", sw.Monitor())
-    assert set(power.with_verdicts(effects)["verdict"]) == {power.OVERLAPS}
+    assert set(power.with_verdicts(effects)["verdict"]) == {power.Absence.OVERLAPS}

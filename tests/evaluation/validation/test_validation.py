@@ -7,7 +7,7 @@ import pytest
 import swjm_core as sw
 from swjm_core.evaluation.validation.forecasts import forecast
 from swjm_core.evaluation.validation.metrics import score_risks
-from swjm_core.evaluation.validation.verdict import GOOD, POOR
+from swjm_core.prediction.scorecard import Grade
 
 
 def simulated(n=250, seed=1, **design):
@@ -42,7 +42,7 @@ def test_held_out_risks_come_from_fits_that_never_saw_the_patient(fit, result):
     np.testing.assert_allclose(found[["auc", "brier"]][3:5], expected[["auc", "brier"]])
     assert found["auc"].isna().tolist() == found["note"].astype(bool).tolist() == [False, False, True] * 2
     assert len(result.all_metrics) == 4 * len(found)
-    assert result.verdict().findings[0].grade == GOOD
+    assert result.verdict().findings[0].grade == Grade.GOOD
 
 
 def test_the_scorecard_is_saved_with_the_clinicians_horizons(result, tmp_path):
@@ -62,15 +62,16 @@ def test_the_better_estimate_is_recommended(result):
         assert replace(result, forecasts=forecasts).recommended == winner
     halved = replace(result, forecasts=forecasts).verdict().findings[0]
     assert "too low on average" in halved.text
-    assert halved.grade == POOR
+    assert halved.grade == Grade.POOR
 
 
 def test_a_lambda_moved_by_hand_is_used_and_owned_up_to(fit):
     moved = sw.validate(fit.cohort, fit.at(100), outer_folds=2)
+    assert moved.scored().scorecard.grade is Grade.POOR
     assert "by hand" in moved.scored().scorecard.validated_on
     assert len(moved.metrics) == 40
     assert moved.metrics["auc"].mean() < 0.56  # only the ward is left, in every fold
-    assert [finding.grade for finding in moved.verdict().findings] == [POOR, POOR]
+    assert [finding.grade for finding in moved.verdict().findings] == [Grade.POOR, Grade.POOR]
 
 
 def test_a_subgroup_scores_as_that_cohort_alone(fit, outside):
