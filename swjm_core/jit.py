@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite import ir
 from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
 
@@ -45,20 +44,6 @@ def _power_of_two(_typing: Any, _exponent: Any) -> Any:
         return builder.bitcast(bits, context.get_value_type(numba.float64))
 
     return numba.float64(numba.int64), build
-
-
-@intrinsic
-def prefetch(_typing: Any, array: Any, _position: Any) -> Any:
-    """In a kernel, ask the processor to fetch this element of a contiguous array, counted flat, before it is used."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data, number = context.make_array(signature.args[0])(context, builder, arguments[0]).data, ir.IntType(32)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        hints = [number(0), number(3), number(1)]  # for reading, into every cache level, as data
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *hints])
-
-    return numba.void(array, numba.int64), build
 
 
 def _exponentiate(values: Floats, factors: Floats, out: Floats) -> None:

@@ -1,4 +1,4 @@
-"""Cox residuals on (start, stop] rows with Breslow ties: the joint frailty model when its variance is 0."""
+"""Cox residuals on (start, stop] rows with Breslow ties: (3) and (4) of docs/method.md when the variance is 0."""
 
 from typing import NamedTuple
 

@@ -9,7 +9,8 @@ import numpy as np
 from swjm_core.arrays import Floats, Ints
 from swjm_core.models.follow_up import Baselines, CumulativeHazard, FollowUp
 from swjm_core.models.frailty.cox import CoxEquations, risk_sets, score_residuals
-from swjm_core.models.frailty.walk import FrailtyEquations, Timeline, frailty_equations, frailty_walk, timeline
+from swjm_core.models.frailty.moves import Moves, moves_of
+from swjm_core.models.frailty.walk import FrailtyEquations, frailty_equations, frailty_walk
 
 BLOCKS = {"path": 12, "held out": 12, "resample": 24, "baseline": 512, "exact": sys.maxsize}
 REFIT_BLOCKS = (64, 256, 1024, 4096)
@@ -36,18 +37,18 @@ class FrailtyModel:
         return CoxEquations(risk_sets(self.rows, 0), risk_sets(self.rows, 1))
 
     @cached_property
-    def _timeline(self) -> Timeline:
-        return timeline(self.rows)
+    def _moves(self) -> Moves:
+        return moves_of(self.rows)
 
     @cached_property
-    def _first_events(self) -> tuple[Ints, Timeline]:
+    def _first_events(self) -> tuple[Ints, Moves]:
         rows, follow_up = self.rows.before_first_event()
-        return rows, timeline(follow_up)
+        return rows, moves_of(follow_up)
 
     def equations(self, weights: Floats, purpose: str) -> CoxEquations | FrailtyEquations:
         if not self.estimates_variance:
             return CoxEquations(*(sets.weighted(weights[self.patient]) for sets in self._risk_sets))
-        return frailty_equations(self._timeline, weights, BLOCKS[purpose])
+        return frailty_equations(self._moves, weights, BLOCKS[purpose])
 
     def refinements(self, weights: Floats) -> Iterator[CoxEquations | FrailtyEquations]:
         death_times = len(np.unique(self.rows.stop[self.events[1]]))
@@ -55,7 +56,7 @@ class FrailtyModel:
             yield self.equations(weights, "exact")
             return
         for blocks in REFIT_BLOCKS:
-            yield frailty_equations(self._timeline, weights, blocks)
+            yield frailty_equations(self._moves, weights, blocks)
             if blocks >= death_times:
                 return
 
@@ -66,18 +67,19 @@ class FrailtyModel:
         rows, first_events = self._first_events
         blocks = BLOCKS[purpose] if variance > 0 else 1
         return Baselines(
-            *_curves(frailty_equations(self._timeline, weights, blocks), eta, variance),
+            *_curves(frailty_equations(self._moves, weights, blocks), eta, variance),
             *_curves(frailty_equations(first_events, weights, 4 * blocks, True), eta.take(rows, axis=1), variance),
         )
 
 
 def _curves(walk: FrailtyEquations, eta: Floats, variance: float) -> tuple[CumulativeHazard, CumulativeHazard]:
     frailty_walk(walk, eta, variance, 3, np.empty_like(eta))
-    line = walk.line
+    moves = walk.moves
 
     def curve(outcome: int) -> CumulativeHazard:
         steps = walk.counts[outcome] > 0
-        followed = np.append(line.at_risk[outcome], 0)[line.closes] > 0
-        return CumulativeHazard(line.time[steps], walk.trail[outcome, steps], float(line.time[followed].max(initial=0)))
+        followed = np.append(moves.at_risk[outcome], 0)[moves.closes] > 0
+        end = float(moves.time[followed].max(initial=0))
+        return CumulativeHazard(moves.time[steps], walk.baselines[outcome, steps], end)
 
     return curve(0), curve(1)
