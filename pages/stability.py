@@ -21,12 +21,12 @@ from swjm_core.evaluation.stability import power
 from swjm_core.evaluation.stability.charts import selection_chart
 from swjm_core.evaluation.stability.run import AHEAD, FRAGILE, MAX_SUBSAMPLES, SUBSAMPLES, Steadiness
 from swjm_core.evaluation.stability.wording import selection_text, unselected_text
+from swjm_core.evaluation.validation.wording import OUTCOME_TITLES
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.prediction.scorecard import STABLE
 
 JOB = "stability"
 MAX_ROWS = 30
-RISKS = {"readmission": "First readmission", "death": "Death"}
 
 
 def keep(result: sw.Stability) -> None:
@@ -143,9 +143,11 @@ def show_dependence(result: sw.Stability) -> None:
             risks = table["risk"][table["outcome"] == outcome]
             if not (risks > 0).any():
                 reason = "Follow-up does not reach that far" if risks.hasnans else "There was none by then"
-                st.info(f"{RISKS[outcome]}: no curve. {reason}.", icon=":material/info:")
+                st.info(f"{OUTCOME_TITLES[outcome]}: no curve. {reason}.", icon=":material/info:")
                 continue
-            widgets.chart(dependence_chart(table, outcome, name, RISKS[outcome]), f"Risk of {outcome} by value")
+            widgets.chart(
+                dependence_chart(table, outcome, name, OUTCOME_TITLES[outcome]), f"Risk of {outcome} by value"
+            )
             if risks.hasnans:
                 st.caption("Values that take patients beyond the cohort's follow-up have no risk.")
     if name not in estimate.variables:

@@ -1,5 +1,6 @@
 """Numbers, counts and lists as they stand in a sentence."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,3 +28,8 @@ def listed(items: Iterable[Any], most: int = 6, quote: str = "'") -> str:
     items = list(items)
     shown = ", ".join(f"{quote}{str(item)[:60]}{quote}" for item in items[:most])
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def wrapped(sentences: Iterable[str], lead: str = "") -> list[str]:
+    """For a terminal: each after its `lead`, broken into lines."""
+    return [textwrap.fill(lead + sentence, 110, subsequent_indent="  ") for sentence in sentences]

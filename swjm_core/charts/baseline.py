@@ -1,17 +1,11 @@
 """The average patient's cumulative hazards."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import altair as alt
 import numpy as np
 
 from swjm_core.charts.theme import OUTCOME_COLOURS, Chart, finish, time_title
 from swjm_core.models.catalog import MODELS
-
-if TYPE_CHECKING:
-    from swjm_core.prediction.estimate import Estimate
+from swjm_core.prediction.estimate import Estimate
 
 POINTS = 300
 

@@ -3,21 +3,16 @@
 These are redrawn at every keystroke, so they are plain Vega-Lite: building them with Altair costs more than the page.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS, ratio_ticks, time_title
-from swjm_core.display.forecast import BASELINE
+from swjm_core.display.forecast import BASELINE, Forecast, Outlook
 from swjm_core.display.wording import ratio_text
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.words import counted, named
-
-if TYPE_CHECKING:
-    from swjm_core.display.forecast import Forecast, Outlook
 
 Spec = dict[str, Any]
 

@@ -2,8 +2,9 @@
 
 import argparse
 
+from swjm_core.commands.output import print_json, print_report
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.commands.standard_options import add_standard_options, data_from_options, print_json, print_report
+from swjm_core.commands.standard_options import add_standard_options, data_from_options
 from swjm_core.companions.parametric.fit import AftFit, aft_endpoint
 from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS
 from swjm_core.companions.parametric.wording import distributions_table, hazard_verdict

@@ -4,9 +4,8 @@ import argparse
 
 import swjm_core as sw
 from swjm_core.commands.data_options import add_data_options, cohort_from_options
-from swjm_core.commands.output import require_output
+from swjm_core.commands.output import print_json, print_report, require_output
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.commands.standard_options import print_json, print_report
 from swjm_core.companions.borrowing.published import Published
 from swjm_core.companions.borrowing.wording import joint_ratios, joint_record, readable, weight_text
 from swjm_core.errors import InputError

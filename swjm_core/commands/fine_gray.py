@@ -7,8 +7,9 @@ import pandas as pd
 
 import swjm_core as sw
 from swjm_core.commands.data_options import saved_settings
+from swjm_core.commands.output import print_json, print_report
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.commands.standard_options import add_standard_options, data_from_options, print_json, print_report
+from swjm_core.commands.standard_options import add_standard_options, data_from_options
 from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
 from swjm_core.companions.fine_gray.path import cross_validate
 from swjm_core.companions.fine_gray.versus import ChosenBy, selection_beside

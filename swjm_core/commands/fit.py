@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import json
-import textwrap
 from dataclasses import asdict
 from pathlib import Path
 
 import swjm_core as sw
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, settings_from_options
-from swjm_core.commands.output import require_output
+from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.effects import STEPS, effects, readable
 from swjm_core.display.results import result_record
@@ -19,6 +17,7 @@ from swjm_core.display.wording import describe_fit
 from swjm_core.errors import InputError, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.selection.roles import NOT_SELECTED
+from swjm_core.words import wrapped
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     if args.report:
         write_file(args.report, sw.analysis_report(fit, per=args.per or "round").encode())
     if args.json:
-        print(json.dumps(result_record(fit, args.per or "unit"), indent=2))
+        print_json(result_record(fit, args.per or "unit"))
     else:
         print(report(fit, args.per or "round"))
 
@@ -61,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
 def report(fit: sw.Fit, per: str) -> str:
     lines = [repr(fit.cohort), describe_fit(fit), "", *_table(fit, per)]
     lines.append(f"Not selected: {(fit.roles == NOT_SELECTED).sum():,} of {len(fit.roles):,} variables.")
-    lines += [textwrap.fill(f"Note: {note}", 110, subsequent_indent="  ") for note in (*fit.cohort.notes, *fit.notes)]
+    lines += wrapped([*fit.cohort.notes, *fit.notes], "Note: ")
     return "\n".join(lines)
 
 

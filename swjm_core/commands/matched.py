@@ -6,8 +6,9 @@ from typing import Any
 import swjm_core as sw
 from swjm_core.commands.borrow import add_borrowing_options, outside_from_options
 from swjm_core.commands.data_options import cohort_from_options, column_names
+from swjm_core.commands.output import print_json, print_report
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.commands.standard_options import plain_table, print_json, print_report
+from swjm_core.commands.standard_options import plain_table
 from swjm_core.companions.borrowing.matched import CRITERIA
 from swjm_core.companions.borrowing.wording import matched_ratios, matched_record, readable, weight_text
 from swjm_core.errors import InputError

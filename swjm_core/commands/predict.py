@@ -1,15 +1,14 @@
 """`swjm predict MODEL FILE`: rank a list of patients by risk."""
 
 import argparse
-import json
 import sys
-import textwrap
 from dataclasses import fields
 
 import pandas as pd
 
 import swjm_core as sw
 from swjm_core.commands.data_options import HINTS, add_reading
+from swjm_core.commands.output import print_json
 from swjm_core.display.forecast import recorded_outcomes
 from swjm_core.display.horizons import duration_text, horizons_ahead, period_text, usual_horizon
 from swjm_core.display.model_card import CAVEATS, cohort_text, validation_text
@@ -19,6 +18,7 @@ from swjm_core.models.catalog import OUTCOMES
 from swjm_core.tables.export import to_csv
 from swjm_core.tables.notes import Question
 from swjm_core.tables.options import Reading
+from swjm_core.words import wrapped
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -54,24 +54,15 @@ def run(args: argparse.Namespace) -> None:
     table, notes = table.iloc[: args.top], (*notes, validation_text(estimate), *CAVEATS)
     if args.json:
         rows = table.astype(object).where(table.notna(), None).to_dict("records")
-        print(
-            json.dumps({"time": time, "time_unit": unit, "ranked_by": by, "patients": rows, "notes": notes}, indent=2)
-        )
+        print_json({"time": time, "time_unit": unit, "ranked_by": by, "patients": rows, "notes": notes})
         return
     if args.csv:
         sys.stdout.buffer.write(to_csv(table.assign(time=time, time_unit=unit)))
     else:
         period = period_text(time, horizons.get(time) or duration_text(time, unit), unit)
-        print(
-            cohort_text(estimate),
-            f"Risks {period}, the highest risk of {by} first.",
-            "",
-            *_lines(table, by),
-            "",
-            sep="\n",
-        )
-    for note in notes:
-        print(textwrap.fill(f"Note: {note}", 110, subsequent_indent="  "), file=sys.stderr if args.csv else sys.stdout)
+        heading = f"Risks {period}, the highest risk of {by} first."
+        print(cohort_text(estimate), heading, "", *_lines(table, by), "", sep="\n")
+    print(*wrapped(notes, "Note: "), sep="\n", file=sys.stderr if args.csv else sys.stdout)
 
 
 def _lines(table: pd.DataFrame, by: str) -> list[str]:

@@ -6,8 +6,8 @@ from dataclasses import asdict
 import swjm_core as sw
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, settings_from_options
+from swjm_core.commands.output import print_json, print_report
 from swjm_core.commands.progress import terminal_monitor
-from swjm_core.commands.standard_options import print_json, print_report
 from swjm_core.companions.frames import chosen_variables
 from swjm_core.companions.screen.wording import missed_text, readable, untested_text
 from swjm_core.errors import InputError

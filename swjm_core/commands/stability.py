@@ -1,8 +1,6 @@
 """`swjm stability FILE`: how often refits on half the patients select each variable."""
 
 import argparse
-import json
-import textwrap
 from dataclasses import asdict
 
 import pandas as pd
@@ -11,7 +9,7 @@ import swjm_core as sw
 from swjm_core.commands.cluster_options import add_scheduler_option
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, settings_from_options
-from swjm_core.commands.output import require_output
+from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.wording import describe_fit, percent_text
 from swjm_core.errors import InputError, require_choice, require_number
@@ -20,7 +18,7 @@ from swjm_core.evaluation.stability.run import NOISE_DRAWS, SUBSAMPLES
 from swjm_core.evaluation.stability.wording import selection_text, stability_record, unselected_text
 from swjm_core.models.catalog import MODELS
 from swjm_core.terms.encoding import encoding_of
-from swjm_core.words import number_text
+from swjm_core.words import number_text, wrapped
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     if args.save:
         result.estimate.save(args.save)
     if args.json:
-        print(json.dumps(stability_record(result, args.matters, dependence) | {"horizon": args.horizon}, indent=2))
+        print_json(stability_record(result, args.matters, dependence) | {"horizon": args.horizon})
     else:
         print(report(result, args.matters))
         for name, table in dependence.items():
@@ -83,14 +81,14 @@ def _check_requests(args: argparse.Namespace, cohort: sw.Cohort) -> None:
 def report(result: sw.Stability, matters: float) -> str:
     fit = result.fit
     lines = [repr(fit.cohort), describe_fit(fit), f"{result.subsamples:,} subsamples of half the patients", ""]
-    lines += [textwrap.fill(sentence, 110, subsequent_indent="  ") for sentence in result.verdict]
+    lines += wrapped(result.verdict)
     if len(selection := selection_text(result)):
         lines += ["", selection.to_string(index=False)]
     if len(unselected := result.unselected(matters)):
         title = f"Outside the model. A {MODELS[fit.settings.model].ratio} of {matters:g} is taken to matter."
         lines += ["", title, unselected_text(unselected).to_string(index=False)]
     notes = (*fit.cohort.notes, *fit.notes, *result.notes)
-    return "\n".join(lines + [textwrap.fill(f"Note: {note}", 110, subsequent_indent="  ") for note in notes])
+    return "\n".join(lines + wrapped(notes, "Note: "))
 
 
 def _dependence_text(table: pd.DataFrame) -> str:

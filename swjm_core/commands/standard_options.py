@@ -1,15 +1,11 @@
 """What `swjm aft` and `swjm fine-gray` share: a cohort or a plain table in, and a table or JSON out."""
 
 import argparse
-import json
-import textwrap
-from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, column_names
 from swjm_core.display.effects import STEPS
-from swjm_core.display.results import strict_json
 from swjm_core.errors import InputError
 from swjm_core.tables.options import Reading
 from swjm_core.tables.table import Table, read_table
@@ -46,14 +42,3 @@ def plain_table(args: argparse.Namespace, switch: str) -> Table:
         if getattr(args, name) is not None:
             raise InputError(f"--{name.replace('_', '-')} is for a cohort. Leave it out, or leave out {switch}.")
     return read_table(args.file, **reading)
-
-
-def print_json(record: dict[str, Any]) -> None:
-    print(json.dumps(strict_json(record), indent=2))
-
-
-def print_report(parts: Iterable[str], notes: Iterable[str]) -> None:
-    """Sentences are wrapped, and tables are not."""
-    shown = [part if "\n" in part else textwrap.fill(part, 110) for part in parts]
-    remarks = "\n".join(textwrap.fill(f"Note: {note}", 110, subsequent_indent="  ") for note in notes)
-    print("\n\n".join([*shown, remarks]).rstrip())

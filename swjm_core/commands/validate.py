@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
-import textwrap
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -14,13 +12,14 @@ import swjm_core as sw
 from swjm_core.commands.cluster_options import add_scheduler_option
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, settings_from_options
-from swjm_core.commands.output import require_output
+from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.errors import InputError, require_choice
 from swjm_core.evaluation.validation.check_wording import effects_text, residuals_text
 from swjm_core.evaluation.validation.wording import readable_subgroups
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
+from swjm_core.words import wrapped
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +46,10 @@ def run(args: argparse.Namespace) -> None:
         if not result.headlines():
             raise InputError("These are the patients to whom the model was fitted, so there is no validation to save.")
         result.scored(args.estimate).save(args.save)
-    print(json.dumps(record(result, args.by, checks), indent=2) if args.json else report(result, args.by, checks))
+    if args.json:
+        print_json(record(result, args.by, checks))
+    else:
+        print(report(result, args.by, checks))
 
 
 def _nested(args: argparse.Namespace, monitor: Monitor) -> sw.Validation:
@@ -81,7 +83,7 @@ def report(result: sw.Validation, by: str | None, checks: tuple[pd.DataFrame, pd
         )
     lines = [effects_text(result.estimates[result.kind], checks[0]), residuals_text(checks[1])] if checks else []
     lines += [f"Note: {note}" for note in result.cohort.notes]
-    return "\n\n".join([*blocks, "\n".join(textwrap.fill(line, 110, subsequent_indent="  ") for line in lines)]).strip()
+    return "\n\n".join([*blocks, "\n".join(wrapped(lines))]).strip()
 
 
 def record(result: sw.Validation, by: str | None, checks: tuple[pd.DataFrame, pd.DataFrame] | None) -> dict[str, Any]:
@@ -101,5 +103,4 @@ def record(result: sw.Validation, by: str | None, checks: tuple[pd.DataFrame, pd
         "time_unit": result.time_unit,
         "notes": [*result.cohort.notes, *result.notes],
     }
-    text = json.dumps(about | {name: table.to_dict("records") for name, table in tables.items()})
-    return json.loads(text, parse_constant=lambda _: None)
+    return about | {name: table.to_dict("records") for name, table in tables.items()}

@@ -3,11 +3,9 @@
 All text is plain, and may quote the user's: escape it where it is shown.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,11 +19,9 @@ from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.risks import MEASURES, History
 from swjm_core.prediction.caseload import Caseload
+from swjm_core.prediction.estimate import Estimate
 from swjm_core.terms.inputs import Input
 from swjm_core.words import named
-
-if TYPE_CHECKING:
-    from swjm_core.prediction.estimate import Estimate
 
 BASELINE = "Baseline"
 MAX_SCENARIOS = 3

@@ -1,8 +1,6 @@
 """A list of patients ranked by risk, with each one's main drivers."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +13,10 @@ from swjm_core.display.frequencies import value_text
 from swjm_core.display.horizons import duration_text
 from swjm_core.display.wording import ratio_text
 from swjm_core.errors import InputError, require_choice
+from swjm_core.prediction.estimate import Estimate
+from swjm_core.tables.table import Table
 from swjm_core.terms.inputs import Input
 from swjm_core.words import counted, listed
-
-if TYPE_CHECKING:
-    from swjm_core.prediction.estimate import Estimate
-    from swjm_core.tables.table import Table
 
 DRIVERS = 3
 LEAST_DRIVER = np.log(1.05)

@@ -1,19 +1,15 @@
 """Everything about a fit as plain tables or JSON, for downloads and the command line. No patient's data are in it."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from swjm_core.display.effects import effects
 from swjm_core.models.catalog import MODELS
-
-if TYPE_CHECKING:
-    from swjm_core.prediction.fit import Fit
+from swjm_core.prediction.fit import Fit
 
 
 def result_tables(fit: Fit, per: str = "round") -> dict[str, pd.DataFrame]:

@@ -1,17 +1,16 @@
 """The report of one fit. It holds counts and summaries, and no patient's id, row or values."""
 
-from __future__ import annotations
-
 import platform
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from swjm_core.charts.baseline import baseline_chart
 from swjm_core.charts.path import MAX_LINES, cross_validation_chart, path_chart
 from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.flow import Flow
 from swjm_core.display.describe import Sufficiency, baseline_table, events_per_term
 from swjm_core.display.effects import effects, readable
@@ -19,6 +18,9 @@ from swjm_core.display.horizons import horizons
 from swjm_core.display.model_card import auc_text, risk_text
 from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.prediction.estimate import Estimate
+from swjm_core.prediction.fit import Fit
+from swjm_core.prediction.scorecard import Metric, Scorecard
 from swjm_core.reports.html import render
 from swjm_core.reports.svg import inline_svg
 from swjm_core.reports.tripod import tripod_items
@@ -27,12 +29,6 @@ from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES
 from swjm_core.tables.notes import Note
 from swjm_core.words import number_text
-
-if TYPE_CHECKING:
-    from swjm_core.cohort.cohort import Cohort
-    from swjm_core.prediction.estimate import Estimate
-    from swjm_core.prediction.fit import Fit
-    from swjm_core.prediction.scorecard import Metric, Scorecard
 
 WIDTH = 720
 DIGITS = 6  # enough to rebuild a prediction from the page

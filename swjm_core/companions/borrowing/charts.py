@@ -16,7 +16,7 @@ def eta_chart(values: pd.Series, chosen: float, measure: str, colour: str, se: p
 
 
 def sources_chart(table: pd.DataFrame, measure: str, colour: str) -> Chart:
-    """Rows of `display.borrowing.ratios`: for each term, its own, the outside and the borrowed ratio."""
+    """Rows of `wording.ratios`: for each term, its own, the outside and the borrowed ratio."""
     long = table.rename(columns=SOURCES).melt("label", list(SOURCES.values()), "source", "ratio").dropna()
     axis, titles = ratio_axis(measure, long["ratio"].min(), long["ratio"].max()), list(SOURCES.values())
     legend = alt.Legend(title=None, orient="top")

@@ -9,7 +9,7 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.companions.frames import chosen_variables
 from swjm_core.companions.screen.dependence import Dependence, forest_dependence
 from swjm_core.companions.screen.features import Features, features, martingale_residuals
-from swjm_core.companions.screen.selection import Forest, Scores, Status, score, selection_frequency, tuning_curve
+from swjm_core.companions.screen.selection import Forest, Scores, TermStatus, score, selection_frequency, tuning_curve
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.evaluation.stability.noise import KINDS
 from swjm_core.evaluation.stability.subsamples import in_order
@@ -109,7 +109,7 @@ def screen(
         if tune:
             curves[name] = curve = tuning_curve(real, y, forest, rngs[1], next(parts))
             top = table["z"].rank(ascending=False, method="first") <= curve["variables"][curve["chosen"]].item()
-            table["tuned"] = top & (table["status"] == Status.TESTED)
+            table["tuned"] = top & (table["status"] == TermStatus.TESTED)
         if subsamples:
             table["frequency"] = selection_frequency(real, y, forest, subsamples, rngs[2], next(parts))
         tables[name] = table.sort_values("z", ascending=False, kind="stable")

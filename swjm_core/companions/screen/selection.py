@@ -18,7 +18,7 @@ INNER_TREES, JUDGING_TREES, FOLDS = 100, 25, 5
 SIZES = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48])
 
 
-class Status(StrEnum):
+class TermStatus(StrEnum):
     """How far the trees got with a term. A variable has the furthest of its terms'."""
 
     NOT_ELIGIBLE = "not eligible"
@@ -54,15 +54,15 @@ def score(real: Features, y: Floats, forest: Forest, rng: np.random.Generator, m
     z[offered], coverage[offered] = importance(eligible, y, forest.trees, forest.trim, rng, monitor)
     terms = pd.DataFrame({"z": z, "coverage": coverage, "status": offered * (1 + (coverage > forest.trim))})
     variables = terms.groupby(owner).max()
-    copies = variables[n_real:][variables["status"][n_real:] == list(Status).index(Status.TESTED)]
+    copies = variables[n_real:][variables["status"][n_real:] == list(TermStatus).index(TermStatus.TESTED)]
     bars = copies["z"].groupby(kinds[copies.index]).max().reindex(range(len(KINDS)))
     barless = [KINDS[kind] for kind in np.unique(real.kinds) if np.isnan(bars[kind])]
     terms, variables = (
-        part.assign(status=np.take(list(Status), part["status"]))
+        part.assign(status=np.take(list(TermStatus), part["status"]))
         for part in (terms[owner < n_real], variables[:n_real])
     )
     variables["noise"] = bars.fillna(bars.max()).fillna(0.0).to_numpy()[real.kinds]
-    variables["selected"] = (variables["status"] == Status.TESTED) & (variables["z"] > variables["noise"])
+    variables["selected"] = (variables["status"] == TermStatus.TESTED) & (variables["z"] > variables["noise"])
     return Scores(terms, variables, barless)
 
 
@@ -94,7 +94,7 @@ def tuning_curve(real: Features, y: Floats, forest: Forest, rng: np.random.Gener
     for fold in range(FOLDS):
         train = folds != fold
         found = _inner_score(real, y, train, forest, rng, monitor.part(fold, FOLDS, ""))
-        ranked = found[found["status"] == Status.TESTED].sort_values("z", ascending=False, kind="stable").index
+        ranked = found[found["status"] == TermStatus.TESTED].sort_values("z", ascending=False, kind="stable").index
         for size, row in zip(sizes, errors, strict=True):
             monitor.check()
             x, guess = real.x[:, np.isin(real.owner, ranked[:size])], y[train].mean()

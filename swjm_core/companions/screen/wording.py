@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.companions.screen.run import Screen
-from swjm_core.companions.screen.selection import Status
+from swjm_core.companions.screen.selection import TermStatus
 from swjm_core.words import listed
 
 
@@ -20,14 +20,14 @@ def missed_text(found: Screen, outcome: str) -> list[str]:
 
 def untested_text(found: Screen, outcome: str) -> list[str]:
     terms = found.terms.loc[outcome]
-    if not len(untested := terms.index[terms["status"] == Status.UNTESTED]):
+    if not len(untested := terms.index[terms["status"] == TermStatus.UNTESTED]):
         return []
     return [f"Untested, because too few trees used them: {listed(untested, 10)}. That is no evidence of no effect."]
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """One outcome's rows of `Screen.table` as text."""
-    verdicts = [table["clear"], table["selected"], table["status"] == Status.TESTED]
+    verdicts = [table["clear"], table["selected"], table["status"] == TermStatus.TESTED]
     words = ["Clear of the noise", "Just ahead of the noise", "Within the noise"]
     shown = {
         "Variable": table.index,

@@ -26,18 +26,6 @@ def copy_names(names: Sequence[str]) -> dict[str, str]:
     return {name: name + suffix for name in names}
 
 
-def draw_donors(order: Ints, rng: np.random.Generator) -> Ints:
-    """For each patient, the one whose values they borrow. `order` lists the patients as `Design.patients` does."""
-    donors = np.empty_like(order)
-    donors[order] = rng.permutation(order)
-    return donors
-
-
-def noise_columns(patients: pd.DataFrame, donors: Ints) -> pd.DataFrame:
-    """A copy of every column of a table with a row per patient. The copies keep their correlations."""
-    return patients.iloc[donors].set_axis(patients.index).rename(columns=copy_names(list(patients.columns)))
-
-
 def with_noise(cohort: Cohort, donors: Ints, first_values: bool = False) -> Cohort:
     """The cohort with a copy of each covariate after the real ones, taken from the donor's whole record.
 

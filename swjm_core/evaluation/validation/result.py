@@ -25,7 +25,7 @@ from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
 from swjm_core.prediction.scorecard import Metric, worst
-from swjm_core.words import counted
+from swjm_core.words import counted, wrapped
 
 HELD_OUT, OUTSIDE, APPARENT = "held out", "outside", "apparent"
 MOST_CARRIED = 0.25  # with more of the patients past the model's follow-up, a time is not scored
@@ -271,9 +271,9 @@ class Validation:
         shown = rows[rows["time"].isin(self.asked.all or list(self.horizons))]
         estimates = wording.readable_estimates(self.side_by_side(self.horizon))
         blocks = [
-            wording.wrapped([heading, *str(self.verdict()).splitlines()]),
+            "\n".join(wrapped([heading, *str(self.verdict()).splitlines()])),
             wording.readable_metrics(shown, self.time_name).to_string(index=False),
             f"Within {self.time_name(self.horizon)}:\n{estimates.to_string(index=False)}",
-            wording.wrapped(f"Note: {note}" for note in self.notes),
+            "\n".join(wrapped(self.notes, "Note: ")),
         ]
         return "\n\n".join(filter(None, blocks))

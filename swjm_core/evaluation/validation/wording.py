@@ -1,8 +1,7 @@
 """A validation's scores as readable tables."""
 
 import math
-import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -57,8 +56,3 @@ def readable_estimates(rows: pd.DataFrame) -> pd.DataFrame:
     table.insert(2, "Patients", rows["sample"].map(SAMPLE_TITLES))
     table.insert(4, "Concordance", [bracketed(row, "concordance") for row in rows.itertuples()])
     return table
-
-
-def wrapped(lines: Iterable[str]) -> str:
-    """For a terminal."""
-    return "\n".join(textwrap.fill(line, 110, subsequent_indent="  ") for line in lines if line)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import swjm_core as sw
-from swjm_core.evaluation.stability.noise import copy_names, draw_donors, kind_of, noise_columns, with_noise
+from swjm_core.evaluation.stability.noise import copy_names, kind_of, with_noise
 from swjm_core.terms.encoding import encoding_of
 
 
@@ -20,7 +20,7 @@ def value_after(cohort, patient, name, time):
 
 
 def test_a_copy_follows_its_donor_through_time(cohort):
-    donors = draw_donors(np.arange(40), np.random.default_rng(0))
+    donors = np.random.default_rng(0).permutation(40)
     noisy = with_noise(cohort, donors)
     assert noisy.n_rows > cohort.n_rows
     for row, patient in enumerate(noisy.patient):
@@ -39,7 +39,8 @@ def test_cutting_the_rows_leaves_the_real_scores_alone(cohort):
 
 def test_first_values_need_no_cuts(cohort):
     donors = np.roll(np.arange(40), 1)
-    noisy, copies = with_noise(cohort, donors, first_values=True), noise_columns(cohort.baseline, donors)
+    noisy = with_noise(cohort, donors, first_values=True)
+    copies = cohort.baseline.iloc[donors].set_axis(cohort.ids).add_suffix(" (noise)")
     assert noisy.n_rows == cohort.n_rows
     pd.testing.assert_frame_equal(noisy.baseline[copies.columns], copies)
     assert [kind_of(variable) for variable in encoding_of(noisy).inputs] == ["continuous", *["categorical"] * 2] * 2
