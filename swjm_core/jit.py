@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     # numba checks only a function's own file, so a cached caller would keep an old copy of a callee from another.
     # The cache file is named after __qualname__: a digest of this file and of the imported kernels' names (which
     # end in their own digests) makes a change anywhere below a kernel reach it.
+    tables = (value.values() for value in function.__globals__.values() if isinstance(value, dict))
     imported = sorted(
         value.py_func.__qualname__
-        for value in function.__globals__.values()
+        for value in chain(function.__globals__.values(), *tables)  # a kernel may also be looked up in a table
         if isinstance(value, Dispatcher) and value.py_func.__module__ != function.__module__
     )
     source = Path(function.__code__.co_filename).read_bytes() + "".join(imported).encode()

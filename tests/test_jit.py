@@ -41,3 +41,13 @@ def test_a_cached_kernel_sees_an_edit_to_a_kernel_it_imports(tmp_path):
     for value in ("1", "2"):
         (tmp_path / "inner.py").write_text(template.format("", "inner", value))
         assert python("from outer import outer; print(outer())", tmp_path) == value
+
+
+def test_a_kernel_in_a_table_counts_towards_the_name_of_the_cache(tmp_path):
+    outer = "from swjm_core.jit import kernel\nimport inner\nTABLE = {1: inner.f}\n@kernel\ndef g():\n    return 0\n"
+    (tmp_path / "outer.py").write_text(outer)
+    names = set()
+    for value in (1, 2):
+        (tmp_path / "inner.py").write_text(f"from swjm_core.jit import kernel\n@kernel\ndef f():\n    return {value}\n")
+        names.add(python("from outer import g; print(g.py_func.__qualname__)", tmp_path))
+    assert len(names) == 2

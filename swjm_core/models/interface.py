@@ -1,25 +1,24 @@
 """All that the path, cross-validation and refit know of a model."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Protocol
 
 from numba.extending import overload
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.jit import kernel
+from swjm_core.models.catalog import MODELS
 from swjm_core.models.follow_up import Baselines, FollowUp
-from swjm_core.models.frailty.cox import CoxEquations, cox_equations
-from swjm_core.models.frailty.equations import FrailtyModel
-from swjm_core.models.frailty.walk import FrailtyEquations, frailty_walk
-from swjm_core.models.scale_change.equations import ScaleChangeEquations, ScaleChangeModel, scale_change_residuals
 
-Equations = CoxEquations | FrailtyEquations | ScaleChangeEquations
+Equations = Any  # a named tuple of arrays, of a type that the model's `kernels` lists
 BOTH = 3  # the bits of `moved`: 1 for readmission, 2 for death
 
 
 class Model(Protocol):
     """A unit is what has one linear predictor per outcome: a row or a patient."""
 
+    kernels: ClassVar[dict[type, Any]]  # for each type of its equations, the kernel behind `residuals`
     smooth: bool  # False where the equations are step functions
     estimates_variance: bool
     patient: Ints  # (units,)
@@ -52,12 +51,8 @@ class Model(Protocol):
         """The curves of a patient whose linear predictors are 0."""
 
 
-MODEL_TYPES: dict[str, type[Model]] = {"jfm": FrailtyModel, "jscm": ScaleChangeModel}
-_KERNELS: dict[type, Any] = {
-    CoxEquations: cox_equations,
-    FrailtyEquations: frailty_walk,
-    ScaleChangeEquations: scale_change_residuals,
-}
+MODEL_TYPES: dict[str, type[Model]] = {name: resolve_name(kind.equations) for name, kind in MODELS.items()}
+_KERNELS = {equations: own for model in MODEL_TYPES.values() for equations, own in model.kernels.items()}
 
 
 def _dispatch(equations, eta, variance, moved, out):  # type: ignore[no-untyped-def]  # numba compares signatures

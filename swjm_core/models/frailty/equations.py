@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.models.follow_up import Baselines, CumulativeHazard, FollowUp
-from swjm_core.models.frailty.cox import CoxEquations, risk_sets, score_residuals
+from swjm_core.models.frailty.cox import CoxEquations, cox_equations, risk_sets, score_residuals
 from swjm_core.models.frailty.moves import Moves, moves_of
 from swjm_core.models.frailty.walk import FrailtyEquations, frailty_equations, frailty_walk
 
@@ -18,6 +19,7 @@ EXACT_WORK = 500_000  # patients x death times up to which a refit is exact from
 
 
 class FrailtyModel:
+    kernels: ClassVar[dict[type, Any]] = {CoxEquations: cox_equations, FrailtyEquations: frailty_walk}
     smooth = True
 
     def __init__(self, rows: FollowUp, frailty: bool) -> None:

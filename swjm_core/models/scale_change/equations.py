@@ -1,7 +1,7 @@
 """The joint scale-change model. Its units are patients, with their first covariates."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -26,77 +26,6 @@ class ScaleChangeEquations(NamedTuple):
     order: Ints  # (marks,) scratch
     spare_keys: Floats
     spare: Ints
-
-
-class ScaleChangeModel:
-    smooth = False
-    estimates_variance = False
-
-    def __init__(self, rows: FollowUp, frailty: bool) -> None:
-        self.rows = rows
-        n = int(rows.patient.max()) + 1
-        self.patient: Ints = np.arange(n)
-        self._counts = np.array([np.bincount(rows.patient, flags, n) for flags in rows.events])
-        self.events: Flags = self._counts > 0
-        self._owner = np.append(rows.patient[rows.events[0]], self.patient).astype(np.uint32)
-        self._log_time = np.log(np.append(rows.stop[rows.events[0]], _ends(rows)))
-
-    @staticmethod
-    def covariate_rows(first_rows: Ints, n_rows: int) -> Ints:
-        return first_rows
-
-    @staticmethod
-    def unit_order(rows: FollowUp, patient: Ints) -> Ints:
-        return np.argsort(patient)
-
-    def equations(self, weights: Floats, purpose: str) -> ScaleChangeEquations:
-        marks, n = len(self._owner), len(weights)
-        return ScaleChangeEquations(
-            self._log_time,
-            self._owner,
-            np.append(np.ones(marks - n), self._counts[0]) * weights[self._owner],
-            self._counts[0],
-            self._counts[1],
-            weights,
-            purpose == "held out",
-            np.empty(n),
-            np.empty((3, marks)),
-            np.empty(marks, dtype=np.uint32),
-            *sort_scratch(marks),
-        )
-
-    def refinements(self, weights: Floats) -> Iterator[ScaleChangeEquations]:
-        yield self.equations(weights, "exact")
-
-    def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> None:
-        return None
-
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
-        speed = np.exp(eta)
-        return Baselines(
-            *(
-                _nelson_aalen(rows, rows.events[outcome], speed[outcome], weights)
-                for rows in (self.rows, self.rows.before_first_event()[1])
-                for outcome in range(2)
-            )
-        )
-
-
-def _ends(rows: FollowUp) -> Floats:
-    ends = np.zeros(rows.patient.max() + 1)
-    np.maximum.at(ends, rows.patient, rows.stop)
-    return ends
-
-
-def _nelson_aalen(rows: FollowUp, events: Flags, speed: Floats, weights: Floats) -> CumulativeHazard:
-    """On the accelerated scale: each patient's times multiplied by their `speed`."""
-    counted = events & (weights[rows.patient] > 0)
-    who = rows.patient[counted]
-    times, step = np.unique(rows.stop[counted] * speed[who], return_inverse=True)
-    ends = _ends(rows) * speed
-    order = np.argsort(ends)
-    at_risk = weights[order][::-1].cumsum()[::-1][np.searchsorted(ends[order], times)]
-    return CumulativeHazard(times, (np.bincount(step, weights[who], len(times)) / at_risk).cumsum(), float(ends.max()))
 
 
 @kernel
@@ -171,3 +100,75 @@ def _death_residuals(model: ScaleChangeEquations, eta: Floats, out: Floats) -> N
         k = np.uint64(n - 1 - back)
         i, hazard = order[k], sums[k] if keys[k] != previous else hazard
         out[i], previous = weight[i] * death[i] - frailty[i] * hazard, keys[k]
+
+
+class ScaleChangeModel:
+    kernels: ClassVar[dict[type, Any]] = {ScaleChangeEquations: scale_change_residuals}
+    smooth = False
+    estimates_variance = False
+
+    def __init__(self, rows: FollowUp, frailty: bool) -> None:
+        self.rows = rows
+        n = int(rows.patient.max()) + 1
+        self.patient: Ints = np.arange(n)
+        self._counts = np.array([np.bincount(rows.patient, flags, n) for flags in rows.events])
+        self.events: Flags = self._counts > 0
+        self._owner = np.append(rows.patient[rows.events[0]], self.patient).astype(np.uint32)
+        self._log_time = np.log(np.append(rows.stop[rows.events[0]], _ends(rows)))
+
+    @staticmethod
+    def covariate_rows(first_rows: Ints, n_rows: int) -> Ints:
+        return first_rows
+
+    @staticmethod
+    def unit_order(rows: FollowUp, patient: Ints) -> Ints:
+        return np.argsort(patient)
+
+    def equations(self, weights: Floats, purpose: str) -> ScaleChangeEquations:
+        marks, n = len(self._owner), len(weights)
+        return ScaleChangeEquations(
+            self._log_time,
+            self._owner,
+            np.append(np.ones(marks - n), self._counts[0]) * weights[self._owner],
+            self._counts[0],
+            self._counts[1],
+            weights,
+            purpose == "held out",
+            np.empty(n),
+            np.empty((3, marks)),
+            np.empty(marks, dtype=np.uint32),
+            *sort_scratch(marks),
+        )
+
+    def refinements(self, weights: Floats) -> Iterator[ScaleChangeEquations]:
+        yield self.equations(weights, "exact")
+
+    def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> None:
+        return None
+
+    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
+        speed = np.exp(eta)
+        return Baselines(
+            *(
+                _nelson_aalen(rows, rows.events[outcome], speed[outcome], weights)
+                for rows in (self.rows, self.rows.before_first_event()[1])
+                for outcome in range(2)
+            )
+        )
+
+
+def _ends(rows: FollowUp) -> Floats:
+    ends = np.zeros(rows.patient.max() + 1)
+    np.maximum.at(ends, rows.patient, rows.stop)
+    return ends
+
+
+def _nelson_aalen(rows: FollowUp, events: Flags, speed: Floats, weights: Floats) -> CumulativeHazard:
+    """On the accelerated scale: each patient's times multiplied by their `speed`."""
+    counted = events & (weights[rows.patient] > 0)
+    who = rows.patient[counted]
+    times, step = np.unique(rows.stop[counted] * speed[who], return_inverse=True)
+    ends = _ends(rows) * speed
+    order = np.argsort(ends)
+    at_risk = weights[order][::-1].cumsum()[::-1][np.searchsorted(ends[order], times)]
+    return CumulativeHazard(times, (np.bincount(step, weights[who], len(times)) / at_risk).cumsum(), float(ends.max()))
