@@ -1,20 +1,20 @@
-"""Loading a checked cohort against pandas.read_csv alone, on the same file. The target is at most 3 times as long."""
+"""Seconds to load a checked cohort from CSV. Ten times the rows should take about ten times as long."""
 
 import argparse
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
 import swjm_core as sw
 from benchmarks.timing import best_time
+
+MEASUREMENTS = 13  # which makes 20 columns
 
 
 def extract(rows: int, numbers: int) -> pd.DataFrame:
@@ -29,13 +29,6 @@ def extract(rows: int, numbers: int) -> pd.DataFrame:
     }
     more |= {"ward": rng.choice(["North", "South", "West"], size), "smoker": rng.choice(["yes", "no"], size)}
     return pd.concat([data, pd.DataFrame(more)], axis=1)
-
-
-def stays(intervals: pd.DataFrame) -> pd.DataFrame:
-    """The same rows as dated stays."""
-    admitted = pd.Timestamp("2015-01-01") + pd.to_timedelta(intervals["t.start"], unit="D")
-    dates = {"admitted": admitted.dt.date, "discharged": (admitted + pd.Timedelta(days=3)).dt.date}
-    return intervals.drop(columns=["t.start", "t.stop", "event", "status"]).assign(**dates)
 
 
 def full_record(intervals: pd.DataFrame) -> pd.DataFrame:
@@ -59,45 +52,25 @@ def full_record(intervals: pd.DataFrame) -> pd.DataFrame:
     return intervals.drop(columns=replaced).assign(**parts).sort_values("admitted")
 
 
-def coded(intervals: pd.DataFrame) -> pd.DataFrame:
-    """The measurements replaced in turn by 0/1 flags, Y/N flags, grades in words, and whole numbers."""
-    rng = np.random.default_rng(0)
-    kinds = cycle([[0, 1], ["N", "Y"], ["none", "mild", "moderate", "severe"], range(200)])
-    return intervals.assign(**{name: rng.choice(next(kinds), len(intervals)) for name in intervals.filter(like="lab")})
-
-
-def files(rows: int, columns: int) -> Iterator[tuple[str, pd.DataFrame, Any]]:
-    frame, dated = extract(rows, columns - 7), partial(sw.Admissions, "id", "admitted", "discharged")
-    simulated = sw.generate_data(n=rows // 2, p=max(columns - 5, 10), seed=0).data
-    yield "Simulated, all digits", simulated.iloc[:rows, :columns], None
-    del simulated
-    yield "Intervals", frame, None
-    yield "Intervals, shuffled", frame.sample(frac=1, random_state=0), None
-    yield "Intervals, flags and categories", coded(frame), None
-    events = frame.assign(status=np.where(frame["status"], 2, frame["event"])).drop(columns=["t.start", "event"])
-    yield "Events", events, sw.Events("id", "t.stop", ("status", (1,)), ("status", (2,)))
-    yield "Admissions", stays(frame), dated(window=3650)
-    more = {"death_date": "death_date", "birth_date": "birth_date", "planned": ("type", ("Elective",))}
-    record, layout = full_record(frame), dated(study_end="2024-12-31", **more)
-    yield "Admissions, full record", record, layout
-    times = {name: record[name].dt.strftime("%d/%m/%Y %H:%M") for name in ("admitted", "discharged")}
-    yield "Full record, day-first times", record.assign(**times), layout
+def files(rows: int) -> Iterator[tuple[str, pd.DataFrame, Any]]:
+    intervals = extract(rows, MEASUREMENTS)
+    yield "Intervals", intervals, None
+    yield "Intervals, shuffled", intervals.sample(frac=1, random_state=0), None
+    dates = {"death_date": "death_date", "birth_date": "birth_date", "study_end": "2024-12-31"}
+    layout = sw.Admissions("id", "admitted", "discharged", planned=("type", ["Elective"]), **dates)
+    yield "Admissions", full_record(intervals), layout
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--columns", type=int, nargs="+", default=[10, 20, 100])
-    args = parser.parse_args()
-    print("| File | Rows | Columns | read_csv (s) | load_cohort (s) | Ratio |\n|---|--:|--:|--:|--:|--:|")
-    for columns, rows in product(args.columns, args.rows):
-        for title, table, layout in files(rows, columns):
+    seconds: dict[str, dict[str, float]] = defaultdict(dict)
+    for rows in parser.parse_args().rows:
+        for title, table, layout in files(rows):
             with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder) / "extract.csv"
-                csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), path)
-                works = partial(pd.read_csv, path), partial(sw.load_cohort, path, layout)
-                theirs, ours = np.min([[best_time(work, budget=4) for work in works] for _ in range(3)], axis=0)
-            print(f"| {title} | {len(table):,} | {table.shape[1]} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f} |")
+                table.to_csv(path := Path(folder) / "extract.csv", index=False)
+                seconds[f"{rows:,} rows"][title] = best_time(partial(sw.load_cohort, path, layout), budget=6)
+    print(pd.DataFrame(seconds).round(2))
 
 
 if __name__ == "__main__":

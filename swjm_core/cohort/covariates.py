@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Ints
+from swjm_core.arrays import Flags, Ints, by_code, distinct, firsts
 from swjm_core.cohort.cohort import MISSING_LEVEL, OTHER_LEVEL, RARE_REFERENCE
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.records import Records
@@ -15,15 +15,12 @@ from swjm_core.cohort.spans import Spans, Timeline
 from swjm_core.errors import InputError
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
-from swjm_core.tables.gathering import by_code
 from swjm_core.tables.levels import SLIPS
-from swjm_core.tables.ordering import distinct, firsts
 from swjm_core.tables.spelling import fold
 from swjm_core.words import listed
 
 CODES_FOR_MISSING = (-9999, -999, -99, -9, 999, 9999, 99999)
 LARGEST = 1e100
-GLANCE = 20_000  # spans, which usually show that no level is rare
 
 
 def typed(records: Records, column: Column, options: Options) -> Column:
@@ -103,8 +100,6 @@ def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:
 
 def pool(records: Records, spans: Spans, name: str, values: Any, options: Options) -> tuple[Any, tuple[str, ...]]:
     """The category with its rare levels as one, and those levels."""
-    if _patients_by_level(spans.patient[:GLANCE], values[:GLANCE]).min() >= max(options.rare_level, 1):
-        return values, ()
     levels, patients = values.categories, np.count_nonzero(firsts(spans.patient))
     counts = _patients_by_level(spans.patient, values)
     rare = (counts > 0) & (counts < min(options.rare_level, RARE_REFERENCE * patients))

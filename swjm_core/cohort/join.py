@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from swjm_core.arrays import firsts
 from swjm_core.cohort.records import Records
 from swjm_core.errors import InputError
 from swjm_core.tables.notes import Note
-from swjm_core.tables.ordering import firsts
 from swjm_core.tables.table import Table
 from swjm_core.words import counted
 

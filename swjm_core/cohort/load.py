@@ -1,6 +1,6 @@
 """From a file or a DataFrame to a cohort: read, follow the layout, then add the covariates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import fields, replace
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swjm_core.arrays import firsts
 from swjm_core.cohort import covariates as rules
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.flow import Flow
@@ -22,14 +23,11 @@ from swjm_core.cohort.screening import screen, switched_off_notes
 from swjm_core.cohort.spans import Spans, Timeline
 from swjm_core.errors import InputError
 from swjm_core.tables.column import Column
-from swjm_core.tables.grid import THREADED_ROWS
 from swjm_core.tables.limits import require_within
 from swjm_core.tables.notes import Note
 from swjm_core.tables.options import names
-from swjm_core.tables.ordering import firsts
 from swjm_core.tables.spelling import fold
-from swjm_core.tables.table import Source, Table, open_table, read_table
-from swjm_core.threads import thread_map
+from swjm_core.tables.table import Source, Table, read_table
 from swjm_core.words import counted, listed
 
 BUILDERS: dict[type, Any] = {
@@ -71,7 +69,7 @@ def load_cohort(
 
 def read_tables(source: Source, patients: Source | None, id_column: str | None, options: Options) -> Table:
     """The main table, joined to the patient table if there is one: a second file, or another sheet of the first."""
-    table = open_table(source, **options.reading())
+    table = read_table(source, **options.reading())
     if patients is None and options.patients_sheet is None:
         return table
     second = read_patients(source if patients is None else patients, options)
@@ -101,7 +99,7 @@ def with_mapping_note(table: Table, layout: Layout) -> Table:
 
 def follow(table: Table, layout: Layout) -> Timeline:
     """Each patient's checked follow-up, and the columns that are left to be covariates."""
-    used = {table[name].name for name in reversed(layout.columns())}  # the id is slowest: leave it to another core
+    used = {table[name].name for name in layout.columns()}
     if isinstance(layout, Admissions) and layout.planned is not None:
         used.discard(table[column_of(layout.planned)].name)
     timeline = BUILDERS[type(layout)](Records(table, layout.id), layout)
@@ -118,9 +116,10 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
     if timeline.dated and options.time_unit not in (None, "days"):
         raise InputError(f"Time between dates is counted in days, not {options.time_unit}. Leave the time unit out.")
     chosen = {column.name: column for column in _chosen(timeline, records, covariates, options)}
-    values = _each(
-        records, chosen, lambda own, _, column: rules.at_spans(timeline, own, rules.typed(own, column, options))
-    )
+    values = {
+        name: rules.at_spans(timeline, records, rules.typed(records, column, options))
+        for name, column in chosen.items()
+    }
     spans = timeline.spans
     if options.missing == "drop":
         spans, values = _complete_patients(records, spans, values)
@@ -128,13 +127,11 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         changed = rules.changes_within(spans, values.values())
         text = "Covariates change on {rows}. Each row's values apply to the time leading up to it, so they must have "
         records.note(spans.source[changed], text + "been known at the patient's previous row.", review=True)
-
-    def complete(own: Records, name: str, cells: Any) -> tuple[Any, tuple[str, ...]]:
-        cells = rules.fill(own, spans, name, cells)
-        return rules.pool(own, spans, name, cells, options) if isinstance(cells, pd.Categorical) else (cells, ())
-
-    completed = _each(records, values, complete)
-    values = {name: cells for name, (cells, _) in completed.items()}
+    pooled = {}
+    for name in values:
+        values[name] = rules.fill(records, spans, name, values[name])
+        if isinstance(values[name], pd.Categorical):
+            values[name], pooled[name] = rules.pool(records, spans, name, values[name], options)
     _check_terms(values, len(spans.stop))
     spans, first_event_only = _first_event_rule(records, spans, timeline.first_event_only or options.first_event_only)
     first = firsts(spans.patient)
@@ -147,21 +144,9 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         time_unit=options.time_unit or timeline.time_unit,
         references=_references(values, options),
         notes=tuple(records.notes),
-        pooled={name: levels for name, (_, levels) in completed.items() if levels},
+        pooled={name: levels for name, levels in pooled.items() if levels},
         flow=Flow(len(records.ids), tuple((reason, len(who)) for reason, who in records.excluded.items())),
     )
-
-
-def _each(records: Records, columns: dict[str, Any], rule: Callable[[Records, str, Any], Any]) -> dict[str, Any]:
-    """Apply a rule to the columns side by side. Their notes still come in the columns' order."""
-    own = {name: copy(records) for name in columns}
-    for one in own.values():
-        one.notes = []
-    results = thread_map(
-        lambda name: rule(own[name], name, columns[name]), columns, serial=len(records.table) < THREADED_ROWS
-    )
-    records.notes += [note for one in own.values() for note in one.notes]
-    return dict(zip(columns, results, strict=True))
 
 
 def _chosen(timeline: Timeline, records: Records, covariates: Any, options: Options) -> list[Column]:

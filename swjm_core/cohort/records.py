@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, distinct
 from swjm_core.cohort.layouts.kinds import Outcome, column_of
 from swjm_core.errors import InputError
-from swjm_core.tables.cells import as_numbers, type_column
+from swjm_core.tables.cells import EXACT, as_numbers, type_column
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.tables.dates import from_numbers
-from swjm_core.tables.gathering import gather
 from swjm_core.tables.levels import SLIPS
 from swjm_core.tables.notes import Note, Question
 from swjm_core.tables.options import Reading
-from swjm_core.tables.ordering import distinct, numbered
 from swjm_core.tables.spelling import YES_NO, fold
 from swjm_core.tables.table import Table
 from swjm_core.words import counted, listed
@@ -40,6 +38,7 @@ class Records:
         self.table, self.notes = table, list(table.notes)
         self.excluded: dict[str, Ints] = {}  # patients, by reason
         self._problems: list[tuple[str, Ints]] = []
+        self._checked: set[str] = set()  # columns whose unreadable cells are already among the problems
         column = table[id_column]
         self.patient, self.ids = identify(column)
         self.problem(self.patient < 0, lambda _: f"'{column.name}' is empty", "Fill in the id, or delete the row.")
@@ -66,7 +65,7 @@ class Records:
 
     def rows_of(self, patients: Flags) -> Ints:
         """The positions of these patients' rows."""
-        return np.flatnonzero(gather(patients, self.patient) if patients.any() else patients)
+        return np.flatnonzero(patients[self.patient])
 
     def exclude(self, at: Ints, reason: str) -> None:
         """Record why the patients of these rows are not analysed."""
@@ -132,6 +131,7 @@ class Records:
         return seconds
 
     def _require(self, column: Column, unread: Flags, needed: Flags | bool, kind: str) -> None:
+        self._checked.add(column.name)
         odd = unread & ~column.missing
         if column.odd is not None:
             odd |= column.odd
@@ -147,7 +147,7 @@ class Records:
         coded = not isinstance(outcome, str)
         if not coded and column.kind == CATEGORY and any(fold(level) in YES_NO for level in column.values.categories):
             column = as_numbers(column) if column.codes is None else column
-        if not any(f"'{column.name}' is " in lines for lines, _ in self._problems):
+        if column.name not in self._checked:  # one column of codes may give both outcomes
             self._require(column, column.missing, needed, "a known code")
         if coded:
             return self._coded(column, list(outcome[1]), meaning)
@@ -183,14 +183,13 @@ def _positions(at: Any) -> Any:
 def identify(column: Column) -> tuple[Ints, pd.Index]:
     """Each row's patient, -1 for none, and the patients' ids in order of appearance."""
     if column.text is None:
-        return numbered(column.values)
+        patient, ids = pd.factorize(column.values)
+        whole = (ids == np.rint(ids)).all() and (np.abs(ids) < EXACT).all()
+        return patient, pd.Index(ids.astype(np.int64) if whole else ids)
     text = column.text
     if column.kind == CATEGORY and len(column.values.categories) < len(text.categories):
         # A few ids in another case are slips. Where both cases are common, case is part of the id.
         text = column.values if len(column.values.categories) > 0.6 * len(text.categories) else text
-    new = np.diff(np.maximum.accumulate(text.codes), prepend=-1)
-    if np.count_nonzero(new) == len(text.categories):  # numbered as they appear already
-        return text.codes.astype(np.int64), text.categories
     used = pd.unique(text.codes[text.codes >= 0])
     position = np.full(len(text.categories) + 1, -1)
     position[used] = np.arange(len(used))

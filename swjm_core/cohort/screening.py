@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats, Ints
-from swjm_core.cohort.layouts.propose import DEATH, HISTORY, READMISSION
+from swjm_core.arrays import Floats, Ints, firsts, lasts
+from swjm_core.cohort.layouts.propose import DEATH, HISTORY, ID_NAME, READMISSION
 from swjm_core.cohort.spans import Spans, Timeline
-from swjm_core.tables.cells import ID_NAME
 from swjm_core.tables.column import CATEGORY, DATE, Column
 from swjm_core.tables.notes import Note
-from swjm_core.tables.ordering import firsts, lasts
 from swjm_core.tables.spelling import words
 
 GLANCE = 2000  # rows on which suspects are found, before the whole table confirms them

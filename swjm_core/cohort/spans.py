@@ -5,13 +5,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
 from swjm_core.cohort.records import Records
+from swjm_core.cohort.times import distinct_times, places_in
 from swjm_core.tables.column import Column
-from swjm_core.tables.gathering import gather, taken
-from swjm_core.tables.ordering import distinct_times, firsts, lasts, places_in, rows_with
 from swjm_core.tables.spelling import label
 
 NO_FOLLOW_UP = "no follow-up time"
@@ -29,7 +27,7 @@ class Spans(NamedTuple):
     can_be_readmitted: Flags
 
     def take(self, at: Any) -> "Spans":
-        return Spans(*taken(self, at))
+        return Spans(*(part[at] for part in self))
 
     def readmissions_before(self) -> Ints:
         """For each span, the patient's readmissions up to its start."""
@@ -51,24 +49,21 @@ class Timeline:
     dated: bool = False  # times were worked out from dates
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
 
-    @cached_property
-    def _places(self) -> tuple[Ints, Flags, Flags]:
-        """Where in `order` each span's row is; which places are a patient's first; and which apply to some span."""
-        place, used = gather(places_in(self.order), self.spans.source), np.zeros(len(self.order), bool)
-        used[place] = True
-        return place, firsts(gather(self.records.patient, self.order)), used
-
     def carry_forward(self, column: Column) -> tuple[Any, Ints]:
         """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
         if not column.missing.any():
-            return gather(column.values, self.spans.source), self.order[:0]
-        values, (place, first, used) = gather(column.values, self.order), self._places
-        empty = pd.isna(values)
-        gaps = np.flatnonzero(empty & ~first)
-        before = np.maximum.accumulate(gaps * firsts(gaps - np.arange(len(gaps)))) - 1  # each run of gaps
-        values[gaps] = values[before]
-        (values,) = taken((values,), place)
-        return values, self.order[gaps[used[gaps] & ~empty[before]]]
+            return column.values[self.spans.source], self.order[:0]
+        first, place = self._in_order
+        supplies = first | ~column.missing[self.order]
+        latest = np.maximum.accumulate(np.where(supplies, np.arange(len(first)), 0))
+        supplier = self.order[latest[place]]
+        carried = (supplier != self.spans.source) & ~column.missing[supplier]
+        return column.values[supplier], self.spans.source[carried]
+
+    @cached_property
+    def _in_order(self) -> tuple[Flags, Ints]:
+        """Which places in `order` are a patient's first, and the place of each span's row."""
+        return firsts(self.records.patient[self.order]), places_in(self.order)[self.spans.source]
 
 
 def starts(patient: Ints, stop: Floats) -> Floats:
@@ -81,16 +76,17 @@ def starts(patient: Ints, stop: Floats) -> Floats:
 def in_pairs(patient: Ints, source: Ints, stops: Floats, keep: Flags, readmitted: Flags, dies: Flags) -> Spans:
     """For each row, a span open to readmission and then one at risk of death only. `stops` and `keep` have both."""
     kept = np.flatnonzero(keep)
-    patient, source, readmitted, dies = taken((patient, source, readmitted, dies), kept >> 1)
-    stop, open_ = stops[kept], kept & 1 == 0
-    return Spans(patient, source, starts(patient, stop), stop, readmitted & open_, dies & lasts(patient), open_)
+    row, open_ = kept // 2, kept % 2 == 0
+    patient, stop = patient[row], stops[kept]
+    death = dies[row] & lasts(patient)
+    return Spans(patient, source[row], starts(patient, stop), stop, readmitted[row] & open_, death, open_)
 
 
 def one_death(records: Records, spans: Spans) -> Spans:
     """A death flag on every row of a patient is one death, at the last stop."""
     rows = np.bincount(spans.patient)
     deaths = np.bincount(spans.patient[np.flatnonzero(spans.death)], minlength=len(rows))
-    repeated = gather((rows > 1) & (deaths == rows), spans.patient)
+    repeated = ((rows > 1) & (deaths == rows))[spans.patient]
     records.note(
         spans.source[repeated], "Death is flagged on every row of {patients}. Each counts once, at the last row's end."
     )
@@ -117,7 +113,7 @@ def check_order(records: Records, spans: Spans) -> None:
         "Remove repeated rows, and count every time from the same starting point.",
     )
     died = np.full(len(records.ids), np.inf)
-    np.minimum.at(died, *taken((spans.patient, spans.stop), spans.death))
+    np.minimum.at(died, spans.patient[spans.death], spans.stop[spans.death])
     records.problem(
         spans.source[spans.stop > died[spans.patient]],
         lambda at: f"it runs to {label(spans.stop[place(at)])}, after death at {label(died[records.patient[at]])}",
@@ -128,18 +124,10 @@ def check_order(records: Records, spans: Spans) -> None:
 
 def settle(records: Records, spans: Spans) -> Spans:
     """Give every row a length, and note late entry and gaps."""
-    if (instant := spans.stop == spans.start).any():
-        rows = rows_with(spans.patient, instant)
-        before = spans.take(rows)
-        settled, kept = _settle_ties(records, before, _finest_step(spans))
-        records.exclude(before.source[~np.isin(before.patient, settled.patient)], NO_FOLLOW_UP)
-        remain = np.ones(len(instant), bool)
-        remain[rows] = kept
-        parts: list[Any] = [part[remain] for part in spans]
-        places = (rows - np.cumsum(~kept))[kept]
-        for part, values in zip(parts, settled, strict=True):
-            part[places] = values
-        spans = Spans(*parts)
+    if (spans.stop == spans.start).any():
+        settled = _settle_ties(records, spans, _finest_step(spans))
+        records.exclude(spans.source[~np.isin(spans.patient, settled.patient)], NO_FOLLOW_UP)
+        spans = settled
     first = firsts(spans.patient)
     records.note(
         spans.source[first & (spans.start > 0)],
@@ -157,11 +145,8 @@ def _finest_step(spans: Spans) -> float:
     return np.diff(times).min() if len(times) > 1 else 1.0
 
 
-def _settle_ties(records: Records, spans: Spans, step: float) -> tuple[Spans, Flags]:
-    """Rows of no length join the row that ends at their time, or move later if that row cannot take their event.
-
-    Also returns which rows remain.
-    """
+def _settle_ties(records: Records, spans: Spans, step: float) -> Spans:
+    """Rows of no length join the row that ends at their time, or move later if that row cannot take their event."""
     instant = spans.stop == spans.start
     lead = firsts(spans.patient) | firsts(spans.stop)  # of a patient's rows at one time, the only one with a length
     group = np.cumsum(lead) - 1
@@ -191,4 +176,4 @@ def _settle_ties(records: Records, spans: Spans, step: float) -> tuple[Spans, Fl
         death=dies[group] & (turn == extra[group]),
         can_be_readmitted=spans.can_be_readmitted | instant,
     ).take(keep)
-    return settled._replace(start=np.maximum(settled.start, starts(settled.patient, settled.stop))), keep
+    return settled._replace(start=np.maximum(settled.start, starts(settled.patient, settled.stop)))

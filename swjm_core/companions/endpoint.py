@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Floats
+from swjm_core.arrays import Flags, Floats, firsts, lasts
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.observed import observed_risks
 from swjm_core.companions.frames import PlainTable, Terms
@@ -17,7 +17,6 @@ from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.checks import levels_without_events
 from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.options import names
-from swjm_core.tables.ordering import firsts, lasts
 from swjm_core.tables.spelling import fold, label
 from swjm_core.tables.table import Source
 from swjm_core.terms.encoding import encoding_of

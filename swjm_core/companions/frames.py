@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Floats, by_code
 from swjm_core.cohort import covariates as rules
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.records import Records
@@ -17,7 +17,6 @@ from swjm_core.collinearity import repeated_terms
 from swjm_core.errors import InputError
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import Column
-from swjm_core.tables.gathering import by_code
 from swjm_core.tables.limits import require_within
 from swjm_core.tables.options import names
 from swjm_core.tables.spelling import fold

@@ -10,14 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swjm_core.arrays import Flags, Floats
+from swjm_core.arrays import Flags, Floats, by_code
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.tables.dates import parse_dates
-from swjm_core.tables.gathering import by_code
-from swjm_core.tables.levels import MANY, distinct_cells, merge_spellings
+from swjm_core.tables.levels import distinct_cells, merge_spellings
 from swjm_core.tables.notes import Question
 from swjm_core.tables.options import Reading
-from swjm_core.tables.ordering import EXACT
 from swjm_core.tables.spelling import (
     EITHER,
     MISSING_NUMBER,
@@ -26,7 +24,6 @@ from swjm_core.tables.spelling import (
     label,
     matches,
     parse_numbers,
-    translated,
     words,
 )
 from swjm_core.words import listed
@@ -38,16 +35,14 @@ DATE_LIKE = re.compile(
     rf"\d+[-/.]\d+[-/.]\d|\d+.{{0,3}}{LETTER}{{3,}}.{{0,3}}\d\d|{LETTER}{{3,}}\.? \d+{LETTER}*,? \d\d"
 )
 NUMBER_LIKE = re.compile(r"[\W_]*\d")
-TIMED = re.compile(r"[^:]*\d{4}[^:]*:")  # a year in full, then a time of day
-ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
+KEY_NAME = re.compile(r"(id|key)\b")
+EXACT = 2.0**53  # larger whole numbers lose digits as floats
 
 
 def type_column(name: str, cells: Any, reading: Reading) -> Column:
-    """`cells` is an Arrow array of text or floats, or a pandas Series of anything."""
+    """`cells` is an Arrow array of text, or a pandas Series of anything."""
     if not isinstance(cells, pd.Series):
-        if cells.type != pa.float64():
-            return _from_text(name, cells, reading)
-        cells = pd.Series(cells.to_numpy(), copy=False)
+        return _from_text(name, cells, reading)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return _from_levels(name, cells.array, reading)
     if cells.dtype.kind == "M":
@@ -83,7 +78,7 @@ def as_numbers(column: Column, mark: str | None = ".") -> Column:
 
 
 def _from_text(name: str, cells: Any, reading: Reading) -> Column:
-    if column := _cast_whole(name, cells, reading) or _moments(name, cells, reading):
+    if column := _cast_whole(name, cells, reading):
         return column
     text = distinct_cells(cells, reading)
     levels = text.categories
@@ -126,31 +121,18 @@ def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
     return None
 
 
-def _moments(name: str, cells: Any, reading: Reading) -> Column | None:
-    """A long column of dates with times of day, if none is in doubt. Too few repeat to read only the distinct ones."""
-    if len(cells) <= MANY or reading.missing_marks:
-        return None
-    glance = cells[:200].drop_null()
-    if not len(glance) or not all(TIMED.match(cell[:60]) for cell in glance.to_pylist()):
-        return None
-    if np.isnan(parse_dates(glance, reading.day_first).seconds).any():
-        return None
-    read = parse_dates(cells.fill_null(""), reading.day_first)
-    if read.doubtful.any() or np.count_nonzero(np.isnan(read.seconds)) > cells.null_count:
-        return None
-    return Column(name, DATE, read.seconds, day_first=read.day_first)
-
-
 def _plain_numbers(cells: Any, mark: str | None) -> Floats:
     if mark != ".":  # a point may then mark thousands, and must fail the cast
-        cells = translated(cells, b".,", b"?." if mark == "," else b"?,")
+        cells = pc.replace_substring(cells, ".", "?")
+    if mark == ",":
+        cells = pc.replace_substring(cells, ",", ".")
     return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _spelling_matters(name: str, cells: Any, values: Floats) -> bool:
     """Whether the cells could be ids that differ as text and not as numbers: 007 and 7, 1.10 and 1.1, or very long."""
     if (np.floor(values[:200]) < values[:200]).any():
-        return bool(ID_NAME.search(words(name)))
+        return bool(KEY_NAME.search(words(name)))
     large = np.abs(values)
     if not (large > 1).any() or pc.max(pc.binary_length(cells)).as_py() == 1:
         return False
@@ -200,7 +182,7 @@ def _numbers(name: str, text: pd.Categorical, mark: str | None) -> Column:
 
 
 def read_dates(name: str, text: pd.Categorical, day_first: bool | None) -> Column:
-    read = parse_dates(pa.array(text.categories), day_first)
+    read = parse_dates(text.categories, day_first)
     column = replace(_spread(name, DATE, text, read.seconds, np.isnan(read.seconds)), day_first=read.day_first)
     if read.doubtful.any():
         message = (

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, by_code
 from swjm_core.tables.dates import show_date
-from swjm_core.tables.gathering import by_code
 from swjm_core.tables.notes import Question
 from swjm_core.tables.spelling import label
 

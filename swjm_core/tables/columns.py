@@ -2,44 +2,44 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from swjm_core.arrays import by_code
 from swjm_core.tables.cells import read_dates, type_column
 from swjm_core.tables.column import NUMBER, Column
-from swjm_core.tables.gathering import by_code
-from swjm_core.tables.grid import THREADED_ROWS, Grid
+from swjm_core.tables.grid import Grid
 from swjm_core.tables.levels import tidy_text
 from swjm_core.tables.notes import Note
 from swjm_core.tables.options import Reading
 from swjm_core.tables.spelling import MISSING, MISSING_NUMBER, fold, label
-from swjm_core.threads import OnDemand
+from swjm_core.threads import thread_map
+
+THREADED_ROWS = 20_000  # from this many on, columns are typed side by side
 
 
-def type_columns(grid: Grid, reading: Reading) -> tuple[Mapping[str, Column], list[Note]]:
-    """Returns at once. A column is typed when it is asked for, unless a spare core has already done it."""
+def type_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Column], list[Note]]:
+    """Each column by its unique name. One with neither a name nor a value is left out."""
     names, notes = _unique_names(grid.names)
     reading = replace(reading, decimal=reading.decimal or grid.decimal)
-    jobs = {
-        name: partial(_typed, name, cells, grid.labels.get(written), reading)
-        for name, written, cells in zip(names, grid.names, grid.cells, strict=True)
-    }
-    typed = OnDemand(jobs, ahead=len(grid.rows) >= THREADED_ROWS)
-    kept = [name for name, own in zip(names, grid.names, strict=True) if own.strip() or not typed[name].missing.all()]
-    return OnDemand({name: partial(_like_other_dates, name, typed) for name in kept}), notes
+
+    def typed(at: int) -> Column:
+        return _typed(names[at], grid.cells[at], grid.labels.get(grid.names[at]), reading)
+
+    columns = thread_map(typed, range(len(names)), serial=len(grid.rows) < THREADED_ROWS)
+    orders = {column.day_first for column in columns} - {None}
+    kept = [column for column, own in zip(columns, grid.names, strict=True) if own.strip() or not column.missing.all()]
+    return {column.name: _like_other_dates(column, orders) for column in kept}, notes
 
 
-def _like_other_dates(name: str, columns: Mapping[str, Column]) -> Column:
-    column = columns[name]
-    if column.doubt and column.doubt.option == "day_first" and column.text is not None:
-        orders = {other.day_first for other in columns.values()} - {None}
-        if len(orders) == 1:
-            (order,) = orders
-            remark = f"was read {'day' if order else 'month'}-first, like the other dates"
-            return replace(read_dates(name, column.text, order), remark=remark)
+def _like_other_dates(column: Column, orders: set[bool | None]) -> Column:
+    """Dates that could be day-first or month-first follow the other columns, if those agree."""
+    if column.doubt and column.doubt.option == "day_first" and column.text is not None and len(orders) == 1:
+        (day_first,) = orders
+        remark = f"was read {'day' if day_first else 'month'}-first, like the other dates"
+        return replace(read_dates(column.name, column.text, day_first), remark=remark)
     return column
 
 

@@ -4,17 +4,19 @@ from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.tables.spelling import in_one_piece, translated
+from swjm_core.arrays import Flags, Floats
 
 DAY = 86_400.0
 CLOCK = (
     r"^(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>am|pm)?"
     r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?$"
 )
+END_OF_DAY = r"\d(?:t|:|,? )\d\d?:\d\d"  # the last digit of a date, and the time that follows it
+LONGEST = 2**30  # bytes: a slice to here runs to the end of any cell
 NAME, YEAR = r"(?P<month>\pL{3,10})\.?", r"(?P<year>\d{4}|\d\d)"
 FORMS = (
     r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
@@ -37,28 +39,26 @@ class Dates(NamedTuple):
     doubtful: Flags  # written like 03/04/2021, with nothing to say which is the day
 
 
-def parse_dates(cells: Any, day_first: bool | None) -> Dates:
-    """Read trimmed Arrow text. Unless `day_first` says, a number above 12 shows which place the day has."""
-    (days, day), (clocks, clock) = map(_coded, _cut_at_clock(in_one_piece(cells.cast(pa.large_string()))))
-    read = _parse_days(days, day_first)
-    return Dates(read.seconds.take(day) + _time_of_day(clocks).take(clock), read.day_first, read.doubtful.take(day))
+def parse_dates(cells: pd.Index, day_first: bool | None) -> Dates:
+    """Read trimmed text. Unless `day_first` says, a number above 12 shows which place the day has."""
+    days, clocks = _cut_at_clock(pc.utf8_lower(pa.array(cells)))
+    (day, distinct_days), (clock, distinct_clocks) = pd.factorize(days), pd.factorize(clocks)
+    read = _parse_days(pa.array(distinct_days.tolist(), pa.string()), day_first)
+    time_of_day = _time_of_day(pa.array(distinct_clocks.tolist(), pa.string()))
+    return Dates(read.seconds[day] + time_of_day[clock], read.day_first, read.doubtful[day])
 
 
-def _coded(text: Any) -> tuple[Any, Ints]:
-    """The distinct cells, in lower case, and which of them each cell is."""
-    coded = text.dictionary_encode()
-    return pc.utf8_lower(coded.dictionary), coded.indices.to_numpy()
-
-
-def _cut_at_clock(text: Any) -> tuple[Any, Any]:
-    """Each cell's day and its time of day: a million moments have only thousands of either, and a few shapes."""
-    shapes = translated(text, b"123456789T", b"000000000t").dictionary_encode()
-    found = pc.find_substring_regex(shapes.dictionary, "0(?:t|:|,? )00?:00").take(shapes.indices).to_numpy()  # in bytes
-    _, offsets, characters = text.buffers()
-    cuts = np.repeat(np.frombuffer(offsets, np.int64, len(text) + 1), 2)[1:]
-    cuts[1::2] = np.where(found < 0, cuts[1::2], cuts[:-1:2] + found + 1)
-    pieces = pa.LargeStringArray.from_buffers(2 * len(text), pa.py_buffer(cuts), characters)
-    return pieces[::2], pieces[1::2]
+def _cut_at_clock(text: Any) -> tuple[pd.Series, pd.Series]:
+    """Each cell's day and its time of day. A million moments have only thousands of either."""
+    cuts = pc.find_substring_regex(text, END_OF_DAY).to_numpy() + 1  # in bytes; 0 where there is no time of day
+    parts = []
+    for cut in np.unique(cuts).tolist():
+        alike = text.filter(cuts == cut).cast(pa.binary())
+        day, clock = pc.binary_slice(alike, 0, cut or LONGEST), pc.binary_slice(alike, cut or LONGEST, LONGEST)
+        part = pa.table({"day": day.cast(pa.string()), "clock": clock.cast(pa.string())}).to_pandas()
+        parts.append(part.set_axis(np.flatnonzero(cuts == cut)))
+    both = pd.concat(parts).sort_index()
+    return both["day"], both["clock"]
 
 
 def _parse_days(cells: Any, day_first: bool | None) -> Dates:

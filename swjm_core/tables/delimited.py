@@ -4,7 +4,6 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -15,17 +14,15 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from swjm_core.errors import InputError
-from swjm_core.tables.cells import ID_NAME
 from swjm_core.tables.grid import GLANCE, HEAD, RULE, TOTAL, Grid, file_mark, find_header, trim
 from swjm_core.tables.limits import LIMITS, require_shape, require_within
 from swjm_core.tables.options import Reading
-from swjm_core.tables.spelling import MISSING, fold, words
+from swjm_core.tables.spelling import MISSING, fold
 from swjm_core.words import counted, listed
 
 NULLS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 BLOCK = 1 << 20
 MOST_RAGGED = 1000
-BULKY = 100  # characters of measurements in a row
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
@@ -47,11 +44,11 @@ def read_delimited(data: bytes, reading: Reading) -> Grid:
     likely_rows = len(data) * len(lines) / sum(map(len, lines))
     if not quoted and likely_rows > min(LIMITS["rows"], LIMITS["cells"] / len(names)) / 2:
         require_shape(data.count(b"\n") - above - 1, len(names))
-    cells, ragged = _parse(body, len(names), separator, _measurements(names, glance, mark), mark)
+    cells, ragged = _parse(body, len(names), separator)
     require_shape(len(cells[0]), len(names))
     first = above + 2
     rows = np.delete(np.arange(len(cells[0]) + len(ragged)), [row.number - 1 for row in ragged]) + first
-    if quoted:
+    if quoted and len(cells) > 3:
         _require_closed_quotes(cells, rows, separator)
     remarks = _remarks(ragged, first, rows[-1] if len(rows) else 0, separator)
     return replace(trim(names, cells, rows, above, remarks), decimal=mark)
@@ -100,30 +97,8 @@ def _align(names: list[str], below: list[list[str]]) -> list[str]:
     return names[:-1] if widths == {len(names) - 1} and not names[-1].strip() else names
 
 
-def _measurements(names: list[str], glance: list[list[str]], mark: str | None) -> set[int]:
-    """The columns that begin with plain fractions, if they are bulky. They need never take up memory as text.
-
-    A few short ones are quicker to convert later, beside the work on the layout.
-    """
-    if mark is None:
-        return set()
-    plain = re.compile(rf"-?\d+([{mark}]\d+)?([eE][-+]?\d+)?", re.ASCII)
-    fraction = re.compile(rf"-?\d{{1,9}}[{mark}]0{{0,5}}[1-9]\d*")
-    columns = zip(*(row for row in glance if len(row) == len(names)), strict=True)
-    lengths = {
-        position: sum(map(len, cells)) / len(cells)
-        for position, cells in enumerate(columns)
-        if any(map(fraction.fullmatch, cells))
-        and all(map(plain.fullmatch, set(cells).difference(NULLS)))
-        and not ID_NAME.search(words(names[position]))
-    }
-    return set(lengths) if sum(lengths.values()) >= BULKY else set()
-
-
-def _parse(
-    body: memoryview, width: int, separator: str, floats: Collection[int], mark: str | None, threads: bool = True
-) -> tuple[list, list]:
-    """The cells, and the rows that have too few or too many. Cells are text, except in `floats` if all those are.
+def _parse(body: memoryview, width: int, separator: str, threads: bool = True) -> tuple[list, list]:
+    """The cells as text, and the rows that have too few or too many.
 
     Threads stop at an uneven row, or at a line break in a cell. A single thread is slower, and copes with both.
     """
@@ -148,15 +123,14 @@ def _parse(
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,  # decoding has checked it
-                column_types={name: pa.float64() if int(name) in floats else pa.string() for name in names},
-                decimal_point=mark or ".",
+                column_types=dict.fromkeys(names, pa.string()),
                 null_values=NULLS,
                 strings_can_be_null=True,
             ),
         )
-    except pa.ArrowInvalid as error:
+    except pa.ArrowInvalid:
         if threads:
-            return _parse(body, width, separator, (), mark, threads=bool(floats) and "conversion error" in str(error))
+            return _parse(body, width, separator, threads=False)
         if len(ragged) < MOST_RAGGED:
             raise InputError("A quotation mark in the file is never closed. Find it, or save as xlsx.") from None
         return [pa.nulls(ragged[-1].number, pa.string())] * width, ragged
@@ -188,13 +162,7 @@ def _require_closed_quotes(cells: list[Any], rows: Any, separator: str) -> None:
     """A stray quotation mark swallows the rows after it into one cell, and can leave the table looking whole."""
     swallowed = f"[\\r\\n]([^\\r\\n\\x{ord(separator):02x}]*\\x{ord(separator):02x}){{{min(len(cells) - 1, 50)}}}"
     for column in cells:
-        if len(cells) > 3 and column.type == pa.string() and _may_break_lines(column):
+        if (pc.max(pc.binary_length(column)).as_py() or 0) >= len(cells):  # shorter cells cannot hold a row
             at = pc.index(pc.match_substring_regex(column, swallowed), True).as_py()
             if at >= 0:
                 raise InputError(f"Row {rows[at]} has a quotation mark that is not closed. Remove it or close it.")
-
-
-def _may_break_lines(column: Any) -> bool:
-    """Whether any character is as low as a line break. Matching cell by cell takes far longer."""
-    characters = (chunk.buffers()[2] or b"" for chunk in getattr(column, "chunks", [column]))
-    return any(np.frombuffer(part, np.uint8).min(initial=255) <= ord("\r") for part in characters)

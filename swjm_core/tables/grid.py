@@ -18,7 +18,6 @@ from swjm_core.words import counted
 
 HEAD = 200  # rows in which to look for the header
 GLANCE = 100  # rows under it that show how numbers are written
-THREADED_ROWS = 20_000  # from this many on, columns are worked on side by side
 NUMERAL = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 RULE = re.compile(r"[-=+`: ]{3,}")
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?|\(?\d+ rows?\b.*|completion time.*")
@@ -29,7 +28,7 @@ class Grid:
     """A file's columns before typing."""
 
     names: list[str]
-    cells: list[Any]  # an Arrow array of text or floats, or a pandas Series, for each name
+    cells: list[Any]  # an Arrow array of text, or a pandas Series, for each name
     rows: Ints  # each row's number in the file
     notes: list[Note] = field(default_factory=list)
     decimal: str | None = "."  # the decimal mark, for columns whose own cells do not tell
@@ -95,7 +94,7 @@ def _empty_rows(cells: list[Any], count: int) -> Any:
     for column in cells:
         if not empty.any():
             break
-        blank = column.is_null() if column.type == pa.float64() else pc.utf8_is_space(column).fill_null(True)
+        blank = pc.utf8_is_space(column).fill_null(True)
         empty &= blank.to_numpy(zero_copy_only=False)
     return empty
 

@@ -2,16 +2,15 @@
 
 import re
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swjm_core.tables.gathering import by_code
+from swjm_core.arrays import by_code
 from swjm_core.tables.options import Reading
-from swjm_core.tables.spelling import MISSING, fold, in_one_piece, matches, rewrite
+from swjm_core.tables.spelling import MISSING, fold, matches, rewrite
 
 MANY = 5000  # so many levels are ids or free text, and are not worth sorting
 SLIPS = "letter case, width or a final full stop"
@@ -27,23 +26,13 @@ def distinct_cells(cells: Any, reading: Reading) -> pd.Categorical:
         untidy[untidy] = ~matches(levels.filter(untidy), r"[\w<>]([!-~]| [!-~])*")
     if untidy.any():
         tidied = tidy_text(pd.Series(levels.filter(untidy), dtype="str"))
-        levels = pc.replace_with_mask(levels, untidy, in_one_piece(pa.array(tidied, levels.type)))
+        levels = pc.replace_with_mask(levels, untidy, pa.array(tidied.tolist(), levels.type))
     marks = pa.array([*MISSING, *map(fold, reading.missing_marks)], levels.type)
     absent = pc.is_in(pc.utf8_lower(levels), marks)
     if untidy.any() or absent.true_count:
         merged = pc.if_else(absent, None, levels).dictionary_encode()
         levels, codes = merged.dictionary, by_code(merged.indices.fill_null(-1).to_numpy(), codes, -1)
-    distinct = pd.Index(levels, dtype="str")
-    known = _KnownDistinct if len(distinct) > MANY else pd.CategoricalDtype
-    return pd.Categorical.from_codes(codes, dtype=known(distinct), validate=False)
-
-
-class _KnownDistinct(pd.CategoricalDtype):
-    """Spares pandas its check for repeats, which turns every id into a Python string."""
-
-    @staticmethod
-    def validate_categories(categories: pd.Index, fastpath: bool = False) -> pd.Index:
-        return categories
+    return pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str"), validate=False)
 
 
 def tidy_text(text: pd.Series) -> pd.Series:
@@ -58,15 +47,15 @@ def merge_spellings(text: pd.Categorical, keep_order: bool = False) -> pd.Catego
     many = len(levels) > MANY
     if many and (levels.equals(levels.str.upper()) or levels.equals(levels.str.lower())):
         return text
-    plain = levels if many else [normalize("NFKC", level).removesuffix(".") for level in levels.tolist()]
-    folded = pc.utf8_lower(in_one_piece(pa.array(plain, pa.large_string()))).dictionary_encode()
-    group, kept = folded.indices.to_numpy(), np.arange(len(levels))
-    if len(folded.dictionary) < len(levels):
+    plain = levels if many else levels.str.normalize("NFKC").str.removesuffix(".")
+    group, folded = pd.factorize(plain.str.lower())
+    kept = np.arange(len(levels))
+    if len(folded) < len(levels):
         counts = np.bincount(text.codes + np.int64(1), minlength=len(levels) + 1)[1:]
         spellings = pd.DataFrame({"group": group, "rarity": -counts, "level": levels})
         kept = spellings.sort_values(list(spellings)).drop_duplicates("group").index.to_numpy()
     if not keep_order and len(kept) <= MANY:
-        keys = [re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded.dictionary.to_pylist()]
+        keys = [re.sub(r"\d+", lambda run: run[0].zfill(20), level) for level in folded]
         order = sorted(range(len(keys)), key=keys.__getitem__)
         kept, group = kept[order], np.argsort(order)[group]
     codes = by_code(group.astype(text.codes.dtype), text.codes, -1)

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from swjm_core.arrays import Ints
+from swjm_core.arrays import Ints, distinct
 from swjm_core.errors import InputError
-from swjm_core.tables.ordering import distinct
 
 
 class Note(str):

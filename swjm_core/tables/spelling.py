@@ -55,19 +55,6 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def in_one_piece(cells: Any) -> Any:
-    """An Arrow array, chunked or sliced, as one whose buffers hold its cells and nothing else."""
-    return pa.concat_arrays(getattr(cells, "chunks", [cells]))
-
-
-def translated(cells: Any, old: bytes, new: bytes) -> Any:
-    """Arrow text with some ASCII characters swapped for others. Arrow's own replace goes cell by cell, and is slow."""
-    cells = in_one_piece(cells)
-    *layout, characters = cells.buffers()
-    swapped = characters.to_pybytes().translate(bytes.maketrans(old, new))
-    return pa.Array.from_buffers(cells.type, len(cells), [*layout, pa.py_buffer(swapped)])
-
-
 def matches(cells: Any, pattern: str) -> Flags:
     """Which cells match in full. Patterns are Arrow's, in which a digit is an ASCII one."""
     found = pc.match_substring_regex(pa.array(cells), f"^(?s:{pattern})$")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
 
@@ -86,12 +86,6 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | pd.DataFrame | 
 
 def read_table(source: Source, **options: Any) -> Table:
     """Read a path, bytes, an open file or a DataFrame. `options` are the fields of `Reading`."""
-    table = open_table(source, **options)
-    return table if table is source else replace(table, columns=dict(table.columns))
-
-
-def open_table(source: Source, **options: Any) -> Table:
-    """As `read_table`, for one thread to start on the columns it needs while the others are still being typed."""
     if isinstance(source, Table):
         return source
     reading = Reading(**options)

@@ -1,12 +1,11 @@
-"""Long files take other routes: threads, columns typed on demand, and ids by the thousand."""
+"""Long files: columns typed side by side, ids by the thousand, and oddities far down."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import swjm_core as sw
-from swjm_core.cohort.covariates import GLANCE
-from swjm_core.tables.grid import THREADED_ROWS
+from swjm_core.tables.columns import THREADED_ROWS
 from swjm_core.tables.levels import MANY
 from swjm_core.threads import use_threads
 
@@ -70,7 +69,6 @@ def test_the_last_of_many_moments_can_settle_which_is_the_day():
 
 
 def test_rare_levels_on_the_last_rows_alone_are_pooled(long):
-    assert len(long) > GLANCE
     contents = long.to_csv(index=False) + "Q,0,1,0,0,1,1,1,East\nR,0,1,0,0,1,1,1,West\n"
     assert sw.load_cohort(contents.encode()).pooled == {"ward": ("East", "West")}
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import swjm_core as sw
-from swjm_core.tables import delimited, limits
+from swjm_core.tables import limits
 
 
 def text(frame, **keywords):
@@ -65,13 +65,6 @@ SAVED = {
     "minus signs": lambda f: text(f).replace(",-", ",−"),
     "units in cells": lambda f: text(f.assign(cost=f.cost.astype(str) + " EUR")),
 }
-
-
-@pytest.fixture(autouse=True, params=["narrow", "wide"])
-def width(request, monkeypatch):
-    """Wide tables have their measurements read by another route, which must give the same."""
-    if request.param == "wide":
-        monkeypatch.setattr(delimited, "BULKY", 0)
 
 
 @pytest.mark.parametrize("late", ["<5", "inf", "1e999", "high", " 2.5 ", "1,234.5", "1e300", "-0.0", "0x1p3"])

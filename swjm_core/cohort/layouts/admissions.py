@@ -4,16 +4,15 @@ import re
 
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
 from swjm_core.cohort.layouts.follow_up import end_of_follow_up
 from swjm_core.cohort.layouts.kinds import Admissions
 from swjm_core.cohort.layouts.stays import YEAR, Stays, known, latest_of, read_stays
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.spans import Spans, Timeline, in_pairs, settle
+from swjm_core.cohort.times import snap
 from swjm_core.tables.column import CATEGORY, NUMBER, Column
 from swjm_core.tables.dates import DAY
-from swjm_core.tables.gathering import taken
-from swjm_core.tables.ordering import firsts, lasts, snap
 from swjm_core.words import listed
 
 MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
@@ -79,7 +78,7 @@ def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Fla
 def _next_stays(stays: Stays, entry: Floats, end: Floats) -> Floats:
     """(stays, 2) seconds from entry until the patient's next admission and next discharge, or else until the end."""
     last = np.flatnonzero(lasts(stays.patient))
-    entry, end = taken((entry, end), stays.patient)
+    entry, end = entry[stays.patient], end[stays.patient]
     seconds = np.empty((len(entry), 2))
     for part, dates in zip(seconds.T, (stays.admitted, stays.discharged), strict=True):
         upcoming = np.roll(dates, -1)

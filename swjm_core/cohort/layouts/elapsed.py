@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats
+from swjm_core.arrays import Flags, Floats, firsts, lasts
 from swjm_core.cohort.layouts.kinds import Events, Intervals, Patients, column_of
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.spans import Spans, Timeline, check_order, in_pairs, one_death, settle, starts
+from swjm_core.cohort.times import snap, time_order
 from swjm_core.errors import InputError
 from swjm_core.tables.column import DATE
 from swjm_core.tables.dates import DAY
-from swjm_core.tables.gathering import taken
-from swjm_core.tables.ordering import firsts, lasts, snap, time_order
 
 
 def from_intervals(records: Records, layout: Intervals) -> Timeline:
@@ -31,8 +30,7 @@ def from_intervals(records: Records, layout: Intervals) -> Timeline:
         start, stop = _since_first(records, start, stop)
     start, stop = snap(start, stop)
     order = time_order(records.patient, stop, 4 * (start == stop) + 2 * ~readmission + death)
-    patient, *others = taken((records.patient, start, stop, readmission, death, open_), order)
-    spans = Spans(patient, order, *others)
+    spans = Spans(records.patient, np.arange(len(stop)), start, stop, readmission, death, open_).take(order)
     return Timeline(records, _checked(records, spans, layout), order, time_unit="days" if dated else None)
 
 
@@ -42,8 +40,8 @@ def from_events(records: Records, layout: Events) -> Timeline:
     records.check()
     (time,) = snap(time)
     order = time_order(records.patient, time, 2 * ~readmission + death)
-    patient, stop, readmission, death = taken((records.patient, time, readmission, death), order)
-    spans = Spans(patient, order, starts(patient, stop), stop, readmission, death, np.ones(len(order), bool))
+    patient, stop, open_ = records.patient[order], time[order], np.ones(len(order), bool)
+    spans = Spans(patient, order, starts(patient, stop), stop, readmission[order], death[order], open_)
     records.note(
         order[lasts(patient) & spans.readmission & ~spans.death],
         "The last row of {patients} is a readmission, so follow-up ends there. If they were followed for longer, "

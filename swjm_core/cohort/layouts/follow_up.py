@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Floats, firsts, lasts
 from swjm_core.cohort.layouts.kinds import Admissions
 from swjm_core.cohort.layouts.stays import YEAR, Stays, day_of, known, latest_of
 from swjm_core.cohort.records import Records, read_date
 from swjm_core.tables.dates import DAY
 from swjm_core.tables.notes import Question
-from swjm_core.tables.ordering import firsts, lasts
 
 UNLIKELY = 0.01
 

@@ -10,7 +10,6 @@ from swjm_core.arrays import Floats
 from swjm_core.cohort.layouts.kinds import LAYOUTS, PARTS, Layout, column_of
 from swjm_core.cohort.options import TIME_UNITS
 from swjm_core.cohort.records import describe_codes, identify
-from swjm_core.tables.cells import ID_NAME
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.tables.notes import Question
 from swjm_core.tables.spelling import fold, words
@@ -18,6 +17,7 @@ from swjm_core.tables.table import Table
 from swjm_core.words import listed
 
 CONVENTION = {"id": "id", "start": "t.start", "stop": "t.stop", "readmission": "event", "death": "status"}
+ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
 READMISSION = r"(re ?admi\w*|re ?hosp\w*|hospitali[sz]\w*|recur\w*|relapse\w*)"
 DEATH = r"(death|died|dead|deceased|mortality|terminal)"
 HISTORY = re.compile(r"\b(prior|previous|prev|past|history|hx|family|baseline|risk|score|before)\b")

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
 from swjm_core.cohort.layouts.kinds import Admissions
 from swjm_core.cohort.records import Records
+from swjm_core.cohort.times import places_in, time_order
 from swjm_core.tables.dates import DAY, show_date
-from swjm_core.tables.gathering import taken
-from swjm_core.tables.ordering import firsts, lasts, places_in, time_order
 
 YEAR = 365.25 * DAY
 LONGEST_OPEN_STAY = 90 * DAY  # an older stay without a discharge date is more likely a gap in the record
@@ -25,7 +24,7 @@ class Stays(NamedTuple):
     planned: Flags
 
     def take(self, at: Any) -> "Stays":
-        return Stays(*taken(self, at))
+        return Stays(*(part[at] for part in self))
 
 
 def read_stays(records: Records, layout: Admissions) -> tuple[Stays, Floats, Ints]:
@@ -52,7 +51,8 @@ def _last_moment(seconds: Floats) -> Floats:
 def latest_of(records: Records, dates: Floats, among: Flags | bool = True) -> Floats:
     """Each patient's latest date on the rows `among`, or NaN."""
     latest = np.full(len(records.ids), -np.inf)
-    np.maximum.at(latest, *taken((records.patient, dates), ~np.isnan(dates) & among))
+    dated = ~np.isnan(dates) & among
+    np.maximum.at(latest, records.patient[dated], dates[dated])
     return known(latest)
 
 
@@ -92,9 +92,10 @@ def _read(records: Records, layout: Admissions) -> tuple[Stays, Floats]:
     if layout.death_date is None:
         kind = "Only deaths in hospital are known" if layout.died else "No column gives deaths"
         records.note(~no, f"{kind}, so a patient who died at home counts as alive. Add a date of death.", True)
-    order = time_order(records.patient, admitted, planned)
-    patient, *others = taken((records.patient, admitted, discharged, planned), order)
-    return Stays(patient, order, *others), np.nan_to_num(np.fmin(in_stay, death), nan=np.inf)
+    stays = Stays(records.patient, np.arange(len(admitted)), admitted, discharged, planned)
+    return stays.take(time_order(records.patient, admitted, planned)), np.nan_to_num(
+        np.fmin(in_stay, death), nan=np.inf
+    )
 
 
 def _discharges(records: Records, column: str, admitted: Floats, died: Flags) -> Floats:
@@ -122,9 +123,8 @@ def _merge(records: Records, stays: Stays, by_discharge: Ints, left_out: Flags) 
     begins[1:] |= day_of(stays.admitted[1:]) > stays.discharged[latest[:-1]]
     ends = np.roll(begins, -1)
     records.note(stays.row[~(begins & ends)], "Merged {stays} that overlap or meet on the same day ({patients}).")
-    patient, admitted, planned = taken((stays.patient, stays.admitted, stays.planned), begins & ~left_out)
-    row, discharged = taken((stays.row, stays.discharged), latest[ends & ~left_out])
-    return Stays(patient, row, admitted, discharged, planned)
+    last_part = latest[ends & ~left_out]
+    return stays.take(begins & ~left_out)._replace(row=stays.row[last_part], discharged=stays.discharged[last_part])
 
 
 def _place_deaths(stays: Stays, death: Floats) -> Floats:

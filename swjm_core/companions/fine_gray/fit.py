@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats
+from swjm_core.arrays import Floats, firsts
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.companions.endpoint import Data, Endpoint, from_cohort, from_table, refuse_columns
 from swjm_core.companions.fine_gray.solver import WeightedRiskSets, minimise
@@ -16,7 +16,6 @@ from swjm_core.display.wording import convergence_text
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Patients, Times, as_frame, checked_times
-from swjm_core.tables.ordering import firsts
 from swjm_core.words import counted, listed
 
 
