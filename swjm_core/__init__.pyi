@@ -1,10 +1,10 @@
 from .analysis import Analysis as Analysis
 from .analysis import load_analysis as load_analysis
 from .cohort.cohort import Cohort as Cohort
-from .cohort.layouts.kinds import Admissions as Admissions
-from .cohort.layouts.kinds import Events as Events
-from .cohort.layouts.kinds import Intervals as Intervals
-from .cohort.layouts.kinds import Patients as Patients
+from .cohort.kinds import Admissions as Admissions
+from .cohort.kinds import Events as Events
+from .cohort.kinds import Intervals as Intervals
+from .cohort.kinds import Patients as Patients
 from .cohort.load import load_cohort as load_cohort
 from .cohort.samples import load_sample as load_sample
 from .companions.borrowing.cox_kl import fit_cox_kl as fit_cox_kl

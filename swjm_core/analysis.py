@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from swjm_core.cohort.layouts.kinds import LAYOUTS, Layout
+from swjm_core.cohort.kinds import LAYOUTS, Layout
 from swjm_core.cohort.load import load_cohort
 from swjm_core.cohort.options import Options
 from swjm_core.errors import InputError, require_choice

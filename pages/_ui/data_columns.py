@@ -10,8 +10,8 @@ import streamlit as st
 from _ui import data_source
 from _ui.data_draft import Draft, Stages
 from _ui.text import escape
+from swjm_core.cohort.kinds import LAYOUTS, OUTCOMES, PARTS, column_of
 from swjm_core.cohort.layouts.admissions import planned_codes
-from swjm_core.cohort.layouts.kinds import LAYOUTS, OUTCOMES, PARTS, column_of
 from swjm_core.cohort.layouts.propose import Proposal, end_times
 from swjm_core.cohort.records import code_counts, identify
 from swjm_core.tables.table import Table

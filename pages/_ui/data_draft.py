@@ -13,7 +13,7 @@ from _ui import state
 from swjm_core.analysis import Analysis
 from swjm_core.cohort import load
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.layouts.kinds import LAYOUTS, Layout
+from swjm_core.cohort.kinds import LAYOUTS, Layout
 from swjm_core.cohort.layouts.propose import Proposal, guess_unit, propose, propose_id
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.screening import screen, switched_off_notes

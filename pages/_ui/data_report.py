@@ -13,7 +13,7 @@ from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.analysis import load_analysis
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.layouts.kinds import PARTS, Layout
+from swjm_core.cohort.kinds import PARTS, Layout
 from swjm_core.cohort.options import TIME_UNITS
 from swjm_core.errors import InputError
 from swjm_core.tables.export import to_csv

@@ -9,7 +9,7 @@ from _ui import data_draft
 from _ui.data_draft import Draft, File, Stages
 from _ui.text import escape
 from swjm_core.analysis import Analysis
-from swjm_core.cohort.layouts.kinds import LAYOUTS
+from swjm_core.cohort.kinds import LAYOUTS
 from swjm_core.cohort.layouts.templates import TEMPLATES
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.samples import SAMPLES, Sample

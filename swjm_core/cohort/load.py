@@ -13,9 +13,9 @@ from swjm_core.cohort import covariates as rules
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.flow import Flow
 from swjm_core.cohort.join import join_patients
+from swjm_core.cohort.kinds import PARTS, Admissions, Events, Intervals, Layout, Patients, column_of
 from swjm_core.cohort.layouts.admissions import from_admissions
 from swjm_core.cohort.layouts.elapsed import from_events, from_intervals, from_patients
-from swjm_core.cohort.layouts.kinds import PARTS, Admissions, Events, Intervals, Layout, Patients, column_of
 from swjm_core.cohort.layouts.propose import propose, propose_id, stated_unit
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.records import Records

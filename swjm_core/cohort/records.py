@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints, distinct
-from swjm_core.cohort.layouts.kinds import Outcome, column_of
+from swjm_core.cohort.kinds import Outcome, column_of
 from swjm_core.errors import InputError
 from swjm_core.tables.cells import EXACT, as_numbers, type_column
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column

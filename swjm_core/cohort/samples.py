@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.layouts.kinds import Intervals
+from swjm_core.cohort.kinds import Intervals
 from swjm_core.cohort.load import load_cohort
 from swjm_core.errors import require_choice
 

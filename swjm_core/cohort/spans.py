@@ -51,14 +51,15 @@ class Timeline:
 
     def carry_forward(self, column: Column) -> tuple[Any, Ints]:
         """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
+        values = column.values[self.spans.source]
         if not column.missing.any():
-            return column.values[self.spans.source], self.order[:0]
+            return values, self.order[:0]
         first, place = self._in_order
-        supplies = first | ~column.missing[self.order]
-        latest = np.maximum.accumulate(np.where(supplies, np.arange(len(first)), 0))
-        supplier = self.order[latest[place]]
-        carried = (supplier != self.spans.source) & ~column.missing[supplier]
-        return column.values[supplier], self.spans.source[carried]
+        empty = np.flatnonzero(column.missing[self.spans.source])
+        suppliers = np.flatnonzero(first | ~column.missing[self.order])
+        supplier = self.order[suppliers[np.searchsorted(suppliers, place[empty], side="right") - 1]]
+        values[empty] = column.values[supplier]
+        return values, self.spans.source[empty[~column.missing[supplier]]]
 
     @cached_property
     def _in_order(self) -> tuple[Flags, Ints]:

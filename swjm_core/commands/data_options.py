@@ -6,7 +6,7 @@ from typing import Any
 
 from swjm_core.analysis import Analysis, load_analysis
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.layouts.kinds import LAYOUTS, OUTCOMES, PARTS, Layout
+from swjm_core.cohort.kinds import LAYOUTS, OUTCOMES, PARTS, Layout
 from swjm_core.cohort.layouts.propose import propose
 from swjm_core.cohort.load import assemble, follow, read_tables, with_mapping_note
 from swjm_core.cohort.options import TIME_UNITS, Options

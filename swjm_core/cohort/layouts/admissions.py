@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
+from swjm_core.cohort.kinds import Admissions
 from swjm_core.cohort.layouts.follow_up import end_of_follow_up
-from swjm_core.cohort.layouts.kinds import Admissions
 from swjm_core.cohort.layouts.stays import YEAR, Stays, known, latest_of, read_stays
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.spans import Spans, Timeline, in_pairs, settle

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats, firsts, lasts
-from swjm_core.cohort.layouts.kinds import Events, Intervals, Patients, column_of
+from swjm_core.cohort.kinds import Events, Intervals, Patients, column_of
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.spans import Spans, Timeline, check_order, in_pairs, one_death, settle, starts
 from swjm_core.cohort.times import snap, time_order

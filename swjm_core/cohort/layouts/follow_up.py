@@ -3,7 +3,7 @@
 import numpy as np
 
 from swjm_core.arrays import Floats, firsts, lasts
-from swjm_core.cohort.layouts.kinds import Admissions
+from swjm_core.cohort.kinds import Admissions
 from swjm_core.cohort.layouts.stays import YEAR, Stays, day_of, known, latest_of
 from swjm_core.cohort.records import Records, read_date
 from swjm_core.tables.dates import DAY

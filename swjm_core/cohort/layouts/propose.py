@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from swjm_core.arrays import Floats
-from swjm_core.cohort.layouts.kinds import LAYOUTS, PARTS, Layout, column_of
+from swjm_core.cohort.kinds import LAYOUTS, PARTS, Layout, column_of
 from swjm_core.cohort.options import TIME_UNITS
 from swjm_core.cohort.records import describe_codes, identify
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column

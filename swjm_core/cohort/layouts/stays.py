@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
-from swjm_core.cohort.layouts.kinds import Admissions
+from swjm_core.cohort.kinds import Admissions
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.times import places_in, time_order
 from swjm_core.tables.dates import DAY, show_date
@@ -93,9 +93,8 @@ def _read(records: Records, layout: Admissions) -> tuple[Stays, Floats]:
         kind = "Only deaths in hospital are known" if layout.died else "No column gives deaths"
         records.note(~no, f"{kind}, so a patient who died at home counts as alive. Add a date of death.", True)
     stays = Stays(records.patient, np.arange(len(admitted)), admitted, discharged, planned)
-    return stays.take(time_order(records.patient, admitted, planned)), np.nan_to_num(
-        np.fmin(in_stay, death), nan=np.inf
-    )
+    death = np.nan_to_num(np.fmin(in_stay, death), nan=np.inf)
+    return stays.take(time_order(records.patient, admitted, planned)), death
 
 
 def _discharges(records: Records, column: str, admitted: Floats, died: Flags) -> Floats:
