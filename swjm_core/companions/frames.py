@@ -84,6 +84,7 @@ class PlainTable(Records):
     def __init__(self, source: Source | Mapping[str, Any]) -> None:
         self.table = read_table(_as_frame(source) if isinstance(source, Mapping) else source)
         self.notes, self.excluded, self._problems = list(self.table.notes), {}, []
+        self._checked = set()
         self.patient = np.arange(len(self.table))
         self.ids = source.index if isinstance(source, pd.DataFrame) else pd.Index(self.table.rows, name="row")
 
