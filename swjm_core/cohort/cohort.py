@@ -70,6 +70,12 @@ class Cohort:
         """Each patient's first covariates, indexed by id."""
         return self.covariates.iloc[self.first_rows].set_axis(self.ids)
 
+    @cached_property
+    def changing(self) -> list[str]:
+        """The covariates that take a new value during some patient's follow-up."""
+        first = self.first_rows[self.patient]
+        return [name for name, own in self.covariates.items() if (own.notna() & (own != own.array.take(first))).any()]
+
     def subset(self, keep: Flags) -> "Cohort":
         """The patients marked in `keep`, (patients,)."""
         rows = keep[self.patient]

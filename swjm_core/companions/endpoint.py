@@ -10,21 +10,20 @@ import pandas as pd
 from swjm_core.arrays import Flags, Floats, firsts, lasts
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.observed import observed_risks
-from swjm_core.companions.frames import PlainTable, Terms
+from swjm_core.companions.frames import PlainTable, Terms, chosen_variables
 from swjm_core.companions.spells import Spells
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.checks import levels_without_events
 from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.options import names
-from swjm_core.tables.spelling import fold, label
+from swjm_core.tables.spelling import label
 from swjm_core.tables.table import Source
 from swjm_core.terms.encoding import encoding_of
 from swjm_core.terms.inputs import Category
 from swjm_core.words import counted, listed
 
 Data: TypeAlias = Cohort | Source | Mapping[str, Any]
-INTERCEPT, LOG_SCALE = "(Intercept)", "Log(scale)"
 RUNAWAY = 0.01  # at a finite maximum, one more Newton step moves no patient's linear predictor this far
 
 
@@ -62,8 +61,6 @@ class Endpoint:
                 f"{counted(size, 'term')} cannot be estimated from {counted(self.n_events, 'event')}. {repair}"
             )
         self.terms.checked(independent=True)
-        if clash := {INTERCEPT, LOG_SCALE} & set(self.terms.encoding.terms):
-            raise InputError(f"Column '{min(clash)}' has the name of a parameter of the model. Rename it.")
 
     def runaway(self, step: Floats, shift: float = 0.0) -> tuple[Flags, list[str]]:
         """The terms without a finite estimate, and a warning on them, from one more Newton step at the solution."""
@@ -115,22 +112,15 @@ def from_cohort(cohort: Cohort, outcome: Any, covariates: Sequence[str] | None, 
 
 def _baseline(cohort: Cohort, covariates: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:
     """Each patient's first values. A variable that starts the same for all is left out, unless it was asked for."""
-    known = {fold(name): name for name in encoding_of(cohort).names}
-    wanted = encoding_of(cohort).names if covariates is None else names("covariates", covariates)
-    if unknown := [name for name in wanted if fold(name) not in known]:
-        raise InputError(f"The cohort has no covariate '{unknown[0]}'. Choose from: {listed(known.values(), 30)}.")
-    frame, notes = cohort.baseline[list(dict.fromkeys(known[fold(name)] for name in wanted))], []
+    encoding = encoding_of(cohort)
+    wanted = encoding.names if covariates is None else names("covariates", covariates)
+    frame, notes = cohort.baseline[chosen_variables(encoding, wanted) if wanted else []], []
     if covariates is None and (constant := [name for name in frame if frame[name].nunique() < 2]):
         frame = frame.drop(columns=constant)
         notes.append(f"Left out, as all patients start with the same value: {listed(constant)}.")
-    changing = []
-    for name in frame:
-        later, first = cohort.covariates[name].array, frame[name].array.take(cohort.patient)
-        if np.any((later != first) & ~pd.isna(later)):
-            changing.append(name)
-        if encoding_of(cohort)[name].is_text:
-            frame[name] = frame[name].astype("category").cat.remove_unused_categories()
-    if changing:
+    for name in frame.select_dtypes(exclude="number"):
+        frame[name] = frame[name].astype("category").cat.remove_unused_categories()
+    if changing := [name for name in frame if name in cohort.changing]:
         notes.append(f"Each patient's first value is used for what changes during follow-up: {listed(changing)}.")
     return frame, notes
 

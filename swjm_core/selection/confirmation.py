@@ -43,7 +43,8 @@ def confirm(design: DesignMatrix, path: Path, lam: float, monitor: Monitor) -> C
     first = solve(design, offered[:, owner], (theta, variance), priority, monitor=monitor)
     candidates = cautious_refit(first, seed)
     joint_p, outcome_p = _wald_tests(candidates, owner, always.shape[1])
-    kept, keep, discovered = candidates, always | _supported(outcome_p), always | _discoveries(joint_p)
+    discovered = always | (false_discovery_control(np.nan_to_num(joint_p, nan=1.0)) <= LEVEL)  # Benjamini-Hochberg
+    kept, keep = candidates, always | _supported(outcome_p)
     # Solve again on what is kept. An outcome that then loses its evidence goes too, so roles agree with the intervals.
     while not np.array_equal(wanted := (keep & discovered)[:, owner] & kept.mask, kept.mask):
         last = solve(design, wanted, (kept.theta, kept.variance), priority, monitor=monitor)
@@ -109,8 +110,3 @@ def _wald_tests(refit: Refit, owner: Ints, n_variables: int) -> tuple[Floats, Fl
 def _supported(outcome_p: Floats) -> Flags:
     """Each outcome whose own test passes, or the stronger one if neither does."""
     return (outcome_p < LEVEL) | (outcome_p == outcome_p.min(axis=0))
-
-
-def _discoveries(p: Floats) -> Flags:
-    """Benjamini-Hochberg."""
-    return false_discovery_control(np.nan_to_num(p, nan=1.0)) <= LEVEL

@@ -46,7 +46,6 @@ class Solution:
 
     @property
     def mask(self) -> Flags:
-        """(2, terms) the coefficients that were estimated."""
         return self.system.mask
 
     @property

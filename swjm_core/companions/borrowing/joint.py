@@ -30,6 +30,7 @@ from swjm_core.threads import thread_map
 ETAS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.6, 1, 1.5, 2.5, 5, 10, 100])
 CAUTION = 0.25  # take the smallest eta within this many standard errors of the best
 WORTHWHILE = 0.3  # a smaller eta gains less than the outside model's extra variables cost
+DECLINED = "The outside model did not clearly help to predict {} here, so nothing was borrowed for it."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +101,7 @@ def borrow(
     if fixed is None:
         losses = _cross_validate(problem, lends, usable_folds(cohort, settings), seed, monitor)
         cv, etas = _choose(losses, lends, 0.0 if covariates is not None else WORTHWHILE)
-        notes += [_declined(OUTCOMES[o]) for o in np.flatnonzero(lends & (etas == 0))]
+        notes += [DECLINED.format(OUTCOMES[o]) for o in np.flatnonzero(lends & (etas == 0))]
     else:
         cv, etas = pd.DataFrame(columns=["outcome", "eta", "share", "loss", "se"]), fixed * lends
     estimate = _estimate(problem, own, etas, notes, monitor.silent())
@@ -194,10 +195,6 @@ def _choose(losses: Floats, lends: Flags, least: float) -> tuple[pd.DataFrame, F
         columns = {"outcome": OUTCOMES[outcome], "eta": ETAS, "share": ETAS / (1 + ETAS), "loss": loss, "se": se}
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True), etas
-
-
-def _declined(outcome: str) -> str:
-    return f"The outside model did not clearly help to predict {outcome} here, so nothing was borrowed for it."
 
 
 def _estimate(problem: BorrowingProblem, own: Estimate, etas: Floats, notes: list[str], monitor: Monitor) -> Estimate:

@@ -37,9 +37,8 @@ def selection_beside(fine_gray: FineGrayFit, joint: Fit) -> pd.DataFrame:
     table = joint.roles.astype(str).rename("joint_role").to_frame()
     kept, has_role = table.index.isin(fine_gray.selected), table["joint_role"].isin(ROLES).to_numpy()
     order = np.select([kept & has_role, has_role, kept], [0, 1, 2], 3)
-    return table.assign(fine_gray=kept, chosen_by=np.array(list(ChosenBy))[order]).iloc[
-        np.argsort(order, kind="stable")
-    ]
+    table = table.assign(fine_gray=kept, chosen_by=np.array(list(ChosenBy))[order])
+    return table.iloc[np.argsort(order, kind="stable")]
 
 
 def compare_fine_gray(
@@ -62,11 +61,8 @@ def compare_fine_gray(
     """
     if not isinstance(cohort, Cohort):
         raise InputError("The joint model needs a cohort. Pass the data to load_cohort first.")
-    endpoint, at, monitor = (
-        fine_gray_endpoint(cohort, cause=cause),
-        np.unique(checked_times(times)),
-        monitor or Monitor(),
-    )
+    endpoint, at = fine_gray_endpoint(cohort, cause=cause), np.unique(checked_times(times))
+    monitor = monitor or Monitor()
     options: dict[str, Any] = asdict(settings or Settings(seed=seed))
     assigned = outer_folds(cohort, OUTER_FOLDS, seed)
     risks = {name: np.empty((cohort.n_patients, len(at))) for name in (JOINT, FINE_GRAY)}

@@ -12,16 +12,7 @@ from scipy.special import chdtrc, ndtr
 
 from swjm_core.arrays import Floats
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.companions.endpoint import (
-    INTERCEPT,
-    LOG_SCALE,
-    RUNAWAY,
-    Data,
-    Endpoint,
-    from_cohort,
-    from_table,
-    refuse_columns,
-)
+from swjm_core.companions.endpoint import RUNAWAY, Data, Endpoint, from_cohort, from_table, refuse_columns
 from swjm_core.companions.frames import Terms
 from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS, AftLikelihood, maximise
 from swjm_core.display.wording import convergence_text
@@ -31,6 +22,8 @@ from swjm_core.prediction.estimate import Patients, Times, as_frame, checked_tim
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.tables.options import names
 from swjm_core.words import counted
+
+INTERCEPT, LOG_SCALE = "(Intercept)", "Log(scale)"
 
 
 class ChiSquare(NamedTuple):
@@ -49,26 +42,28 @@ class AftFit:
     def __init__(self, endpoint: Endpoint, distribution: str, monitor: Monitor | None = None) -> None:
         self.endpoint, self.distribution, self.encoding = endpoint, distribution, endpoint.terms.encoding
         self.family, terms = DISTRIBUTIONS[distribution], endpoint.terms
-        found = maximise(AftLikelihood(endpoint.spells, terms.z, self.family), monitor or Monitor())
-        self.log_likelihood, self.iterations = found.log_likelihood, found.iterations
+        found, covariance = maximise(AftLikelihood(endpoint.spells, terms.z, self.family), monitor or Monitor())
+        self.log_likelihood, self.iterations = found.value, found.iterations
         size = len(terms.scale) + 1
-        unscale = np.eye(len(found.theta))
+        unscale = np.eye(len(found.x))
         unscale[0, 1:size], unscale[1:size, 1:size] = -terms.centre / terms.scale, np.diag(1 / terms.scale)
-        log_sigma = found.theta[-1] if self.family.free_scale else 0.0
+        log_sigma = found.x[-1] if self.family.free_scale else 0.0
         self.sigma = float(np.exp(log_sigma)) if found.converged else np.nan
-        self._b, self._drift = (unscale @ found.theta)[:size], (unscale @ found.step)[:size] / self.sigma
-        lost = np.full(len(found.theta), not found.converged)
+        self._b, self._drift = (unscale @ found.x)[:size], (unscale @ found.last_move)[:size] / self.sigma
+        lost = np.full(len(found.x), not found.converged)
         self.warnings = [
             f"The {self.family.title} fit did not converge, so it has no estimates. The events may be too few for so "
             "many covariates, or their times too much alike."
         ]
         if found.converged:
-            lost[1:size], self.warnings = endpoint.runaway(found.step[1:size] / self.sigma, found.step[0] / self.sigma)
+            lost[1:size], self.warnings = endpoint.runaway(
+                found.last_move[1:size] / self.sigma, found.last_move[0] / self.sigma
+            )
             lost[0] = lost.any() and abs(self._drift[0]) > RUNAWAY
         self.converged, self.solved = not lost.any(), found.converged
         index = pd.Index([INTERCEPT, *self.encoding.terms, LOG_SCALE][: len(lost)], name="term")
-        self.estimate = pd.Series(unscale @ found.theta, index, name="estimate").mask(lost)
-        self.covariance = pd.DataFrame(unscale @ found.covariance @ unscale.T, index, index).mask(lost | lost[:, None])
+        self.estimate = pd.Series(unscale @ found.x, index, name="estimate").mask(lost)
+        self.covariance = pd.DataFrame(unscale @ covariance @ unscale.T, index, index).mask(lost | lost[:, None])
         self.se = pd.Series(np.sqrt(np.diag(self.covariance)), index, name="se")
         self.coef = self.estimate.iloc[:size].rename("coef")
         self.notes = (*self.warnings, *endpoint.notes)
@@ -229,6 +224,8 @@ def aft_endpoint(
     else:
         endpoint = from_table(data, time, event, covariates, entry)
     endpoint.require_estimable("Use fewer covariates.")
+    if clash := {INTERCEPT, LOG_SCALE} & set(endpoint.terms.encoding.terms):
+        raise InputError(f"Column '{min(clash)}' has the name of a parameter of the model. Rename it.")
     return endpoint
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, log_ndtr
 
 from swjm_core.arrays import Floats
-from swjm_core.companions.newton import NewtonStep, climb
+from swjm_core.companions.newton import Climb, NewtonStep, climb
 from swjm_core.companions.spells import Spells
 from swjm_core.monitor import Monitor
 
@@ -55,15 +55,6 @@ DISTRIBUTIONS = {
 }
 
 
-class Maximum(NamedTuple):
-    theta: Floats  # intercept, slopes, and log sigma if it is free
-    log_likelihood: float
-    covariance: Floats
-    step: Floats  # the last one: all but zero at a finite maximum
-    iterations: int
-    converged: bool
-
-
 class AftLikelihood:
     """A spell that starts after time 0 is conditioned on reaching its start: a censored row with weight -1."""
 
@@ -105,11 +96,12 @@ class AftLikelihood:
 
 
 @np.errstate(all="ignore")  # a trial step may overflow, and is then halved
-def maximise(likelihood: AftLikelihood, monitor: Monitor) -> Maximum:
+def maximise(likelihood: AftLikelihood, monitor: Monitor) -> tuple[Climb[Derivatives], Floats]:
+    """The intercept, the slopes and log sigma if it is free; and their covariance."""
     found = climb(likelihood.evaluate, _next_step, likelihood.start(), monitor)
     _, information = found.point()
     covariance = _inverse(information)[0] if found.converged else np.full(information.shape, np.nan)
-    return Maximum(found.x, found.value, covariance, found.last_move, found.iterations, found.converged)
+    return found, covariance
 
 
 def _next_step(theta: Floats, derivatives: Derivatives) -> NewtonStep:

@@ -86,9 +86,8 @@ def importance(
 
     scores = np.concatenate(thread_map(batch, range(0, trees, BATCH), monitor))
     filled = np.nan_to_num(scores)
-    return np.clip(filled, *np.quantile(filled, [trim, 1 - trim], axis=0)).mean(axis=0), np.isfinite(scores).mean(
-        axis=0
-    )
+    clamped = np.clip(filled, *np.quantile(filled, [trim, 1 - trim], axis=0))
+    return clamped.mean(axis=0), np.isfinite(scores).mean(axis=0)
 
 
 def guided_terms(x: Floats, y: Floats, is_copy: Flags, rng: np.random.Generator) -> Flags:
@@ -96,9 +95,8 @@ def guided_terms(x: Floats, y: Floats, is_copy: Flags, rng: np.random.Generator)
     from sklearn.linear_model import lars_path
 
     z = (x - x.mean(axis=0, dtype=float)) / np.maximum(x.std(axis=0, dtype=float), 1e-12)
-    z += 1e-4 * rng.standard_normal(
-        z.shape
-    )  # a category's indicators are collinear, which the lasso's path cannot take
+    # A category's indicators are collinear, which the lasso's path cannot take.
+    z += 1e-4 * rng.standard_normal(z.shape)
     lasso = np.abs(lars_path(z, y, method="lasso", max_iter=min(z.shape[1], len(y) // 2, 200))[2]).sum(axis=1)
     forest = np.sum([grow_tree(x, y, rng, max_depth=3).model.feature_importances_ for _ in range(100)], axis=0)
     offered = np.zeros(len(is_copy), dtype=bool)

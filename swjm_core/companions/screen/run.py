@@ -136,8 +136,7 @@ def _prepared(cohort: Cohort, seed: int) -> tuple[Cohort, list[str], list[str]]:
     if not (outcomes := [name for name, count in counts.items() if count >= MIN_EVENTS]):
         raise InputError(f"The screen needs at least {MIN_EVENTS} readmissions or deaths. Check the outcome columns.")
     notes += [f"With under {MIN_EVENTS} {name}s, {name} was not screened." for name in counts if name not in outcomes]
-    first = patients.covariates.iloc[patients.first_rows[patients.patient]].reset_index(drop=True)
-    if not first.equals(patients.covariates):
+    if patients.changing:
         notes.append("Some covariates change during follow-up. The screen sees only each patient's first values.")
     return patients, outcomes, notes
 

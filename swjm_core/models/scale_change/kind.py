@@ -22,15 +22,9 @@ def _check(cohort: Cohort) -> list[str]:
             raise InputError(f"Patients with {fault}: {len(patients):,}, such as patient {patients[0]}. {repair}")
     if not cohort.n_readmissions:
         raise InputError(f"These data hold no readmissions. {repair}")
-    first = cohort.first_rows[cohort.patient]
-    changing = []
-    for name, column in cohort.covariates.items():
-        values = (column.cat.codes if column.dtype == "category" else column).to_numpy()
-        if ((values != values[first]) & column.notna().to_numpy()).any():
-            changing.append(name)
-    if not changing:
+    if not cohort.changing:
         return []
-    return [f"This model takes each patient's first value of covariates that change: {named(changing)}."]
+    return [f"This model takes each patient's first value of covariates that change: {named(cohort.changing)}."]
 
 
 def _uniform(normal: Floats) -> Floats:
