@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -12,6 +12,8 @@ from swjm_core.terms.inputs import Category, Input, Measurement
 
 class TermGroup(ABC):
     """Any number of terms, worked out from any number of inputs."""
+
+    reference: str | None = None  # the level that the others are compared with, if there are levels
 
     @property
     @abstractmethod
@@ -33,11 +35,6 @@ class TermGroup(ABC):
     def level_terms(self) -> dict[str, str]:
         """For a group that compares a category's levels, each level's term name, the reference's included."""
         return {}
-
-    @property
-    def reference(self) -> str | None:
-        """The level that the others are compared with, if there are levels."""
-        return None
 
     @property
     def every_term(self) -> list[str]:
@@ -75,15 +72,11 @@ class Indicators(TermGroup):
     """A category as one 0/1 term for each level but the reference."""
 
     category: Category
-    reference_level: str
+    reference: str = field()  # required here, though other groups have none
 
     @property
     def inputs(self) -> tuple[Input, ...]:
         return (self.category,)
-
-    @property
-    def reference(self) -> str:
-        return self.reference_level
 
     @property
     def level_terms(self) -> dict[str, str]:
