@@ -1,24 +1,20 @@
 """The joint frailty model with help from a published model or another site's."""
 
-from __future__ import annotations
-
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
 import swjm_core as sw
 from _ui import jobs, state, widgets
 from _ui.borrowing import outside_model
-from _ui.tables import download_csv, table_height
+from _ui.tables import download, download_csv, table_height
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.companions.borrowing.charts import eta_chart
+from swjm_core.companions.borrowing.joint import Borrowing
 from swjm_core.companions.borrowing.wording import joint_ratios, readable
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.prediction.saved import model_bytes
 from swjm_core.terms.encoding import encoding_of
-
-if TYPE_CHECKING:
-    from swjm_core.companions.borrowing.joint import Borrowing
 
 
 def show_weights(result: Borrowing) -> None:
@@ -42,16 +38,13 @@ def show_weights(result: Borrowing) -> None:
 
 
 def show_effects(result: Borrowing) -> None:
-    from swjm_core.prediction.saved import model_bytes
-
     table = joint_ratios(result)
     widgets.section("What it did to each effect", "A ratio of exactly 1 means that the model leaves the variable out.")
     for outcome, rows in table.groupby("outcome", sort=False):
         outside_model.show_ratios(rows, f"Hazard ratio for {outcome}", OUTCOME_COLOURS[outcome])
     st.dataframe(readable(table), hide_index=True, height=table_height(table))
     with st.container(horizontal=True):
-        model = partial(model_bytes, result.estimate)
-        st.download_button("Save this model", model, "borrowed-model.json", icon=":material/save:", on_click="ignore")
+        download("Save this model", lambda: model_bytes(result.estimate), "borrowed-model.json", "save")
         download_csv("Ratios (CSV)", table, "borrowed-ratios.csv")
     st.caption("The saved model predicts like any other. Its baseline risks are your own cohort's.")
 

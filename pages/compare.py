@@ -1,24 +1,19 @@
 """Several fits of the cohort side by side."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from _ui import jobs, state, widgets
 from _ui.tables import download_csv
 from _ui.text import count, escape
+from swjm_core import Fit
 from swjm_core.errors import InputError
 from swjm_core.evaluation.comparison import Comparison, compare_fits, fit_each, fit_names, variants
 from swjm_core.evaluation.comparison_charts import effects_chart, role_grid
 from swjm_core.models.catalog import MODELS
 from swjm_core.selection.checks import check_fit
 from swjm_core.selection.settings import PENALTIES, Settings
-
-if TYPE_CHECKING:
-    from swjm_core import Fit
 
 JOB = "compare"
 

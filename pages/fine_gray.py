@@ -1,10 +1,8 @@
 """A second opinion from elastic-net Fine-Gray regression, beside the joint model."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,15 +15,14 @@ from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
 from swjm_core.companions.charts import fitted_chart
 from swjm_core.companions.fine_gray import charts
+from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
+from swjm_core.companions.fine_gray.path import FineGrayPath
+from swjm_core.companions.fine_gray.versus import ChosenBy, selection_beside
 from swjm_core.companions.fine_gray.wording import incidence_curves
 from swjm_core.companions.wording import ratios
 from swjm_core.display.effects import STEPS
 from swjm_core.display.horizons import horizons
 from swjm_core.display.wording import ratio_text
-
-if TYPE_CHECKING:
-    from swjm_core.companions.fine_gray.fit import FineGrayFit
-    from swjm_core.companions.fine_gray.path import FineGrayPath
 
 CAUSES = {"readmission": "First readmission", "death": "Death before any readmission"}
 RULES = {"min": "Best", "1se": "Simpler", "hand": "Set by hand"}
@@ -33,8 +30,6 @@ VERSUS = "fine-gray-versus"
 
 
 def fit_at(cohort: sw.Cohort, cause: str, share: float, penalty: float, monitor: sw.Monitor) -> FineGrayFit:
-    from swjm_core.companions.fine_gray.fit import FineGrayProblem, fine_gray_endpoint
-
     return FineGrayProblem(fine_gray_endpoint(cohort, cause=cause), share, True).fit(penalty, monitor=monitor)
 
 
@@ -45,7 +40,7 @@ def show_effects(fit: FineGrayFit) -> None:
         "pulls the ratios toward 1, so there are no intervals. These are associations, not effects of treatment.",
     )
     if not fit.n_nonzero:
-        st.info("This penalty keeps no variable, so every patient gets the same risk.", icon=":material/info:")
+        widgets.info("This penalty keeps no variable, so every patient gets the same risk.")
         return
     table = ratios(fit, widgets.choice("For measurements, compare patients who differ by", STEPS, "fg-step"))
     show_ratios(table[table["selected"]], "hazard_ratio", "Subdistribution hazard ratio", cause)
@@ -53,8 +48,6 @@ def show_effects(fit: FineGrayFit) -> None:
 
 
 def show_selection(fit: FineGrayFit) -> None:
-    from swjm_core.companions.fine_gray.versus import ChosenBy, selection_beside
-
     widgets.section("Beside the joint model: which variables")
     if space.fit is None:
         st.page_link("model.py", label="Fit the joint model to see its variables here", icon=":material/tune:")

@@ -1,7 +1,5 @@
 """A list of patients, ranked by risk under a saved model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,11 +1,9 @@
 """Conditional logistic regression on matched sets, with borrowing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
@@ -15,15 +13,11 @@ from _ui.borrowing import outside_model
 from _ui.tables import download_csv
 from swjm_core.charts.theme import SHARED
 from swjm_core.companions.borrowing.charts import eta_chart
-from swjm_core.companions.borrowing.matched import CRITERIA, MAXIMISED, read_sets
+from swjm_core.companions.borrowing.matched import CRITERIA, MAXIMISED, MatchedBorrowing, read_sets
 from swjm_core.companions.borrowing.wording import matched_ratios, readable
 from swjm_core.tables.spelling import words
-from swjm_core.terms.encoding import encoding_of
-
-if TYPE_CHECKING:
-    from swjm_core.companions.borrowing.matched import MatchedBorrowing
-    from swjm_core.tables.table import Table
-    from swjm_core.terms.encoding import Encoding
+from swjm_core.tables.table import Table
+from swjm_core.terms.encoding import Encoding, encoding_of
 
 CASES = {"death": "Death", "readmission": "First readmission"}
 
@@ -72,7 +66,7 @@ def from_file() -> tuple[Encoding, Callable[..., MatchedBorrowing], Any]:
     others = [name for name in names if name not in (case, labels)]
     covariates = st.multiselect("Covariates", others, key=f"{key}-covariates", persist_state="session")
     if not (case and labels and covariates):
-        st.info("Choose the two columns, and at least one covariate.", icon=":material/info:")
+        widgets.info("Choose the two columns, and at least one covariate.")
         st.stop()
     encoding = read_sets(table, case, labels, covariates).encoding
 

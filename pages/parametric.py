@@ -1,10 +1,7 @@
 """A second opinion from Weibull and other parametric survival models."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 import streamlit as st
@@ -13,23 +10,19 @@ from _ui import state, widgets
 from _ui.standard_models import result_of, show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import escape
+from swjm_core import Cohort, Monitor
 from swjm_core.companions.charts import fitted_chart
+from swjm_core.companions.parametric.fit import AftFit, aft_endpoint
 from swjm_core.companions.parametric.likelihood import DISTRIBUTIONS
 from swjm_core.companions.parametric.wording import aft_curves, distributions_table, hazard_verdict
 from swjm_core.companions.wording import p_text, ratios, readable_ratios
 from swjm_core.display.effects import STEPS
 from swjm_core.terms.encoding import encoding_of
 
-if TYPE_CHECKING:
-    from swjm_core import Cohort, Monitor
-    from swjm_core.companions.parametric.fit import AftFit
-
 OUTCOMES = {"death": "Death", "readmission": "First readmission"}
 
 
 def fit_all(cohort: Cohort, outcome: str, left_out: list[str], monitor: Monitor) -> dict[str, AftFit]:
-    from swjm_core.companions.parametric.fit import AftFit, aft_endpoint
-
     kept = replace(cohort, covariates=cohort.covariates.drop(columns=left_out))
     endpoint, fits = aft_endpoint(kept, event=outcome), dict[str, AftFit]()
     for name, family in DISTRIBUTIONS.items():

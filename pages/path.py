@@ -1,7 +1,5 @@
 """Step 3: the coefficient paths, live while the fit runs, and the choice of lambda."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 import swjm_core as sw

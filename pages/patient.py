@@ -1,7 +1,5 @@
 """Step 5: one patient's risks."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import streamlit as st

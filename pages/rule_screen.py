@@ -1,9 +1,7 @@
 """A screen with no model form, for effects that the joint model cannot see."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
@@ -15,11 +13,9 @@ from swjm_core.charts.dependence import dependence_chart
 from swjm_core.charts.noise import noise_chart
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.charts.tuning import tuning_chart
+from swjm_core.companions.screen.run import Screen
 from swjm_core.companions.screen.wording import missed_text, readable, untested_text
 from swjm_core.display.horizons import horizons, usual_horizon
-
-if TYPE_CHECKING:
-    from swjm_core.companions.screen.run import Screen
 
 MAX_BARS, SUBSAMPLES = 20, 20
 CURVE_JOB = "screen-curve"

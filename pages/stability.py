@@ -1,7 +1,5 @@
 """Would other patients have given the same list of variables?"""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -143,7 +141,7 @@ def show_dependence(result: sw.Stability) -> None:
             risks = table["risk"][table["outcome"] == outcome]
             if not (risks > 0).any():
                 reason = "Follow-up does not reach that far" if risks.hasnans else "There was none by then"
-                st.info(f"{OUTCOME_TITLES[outcome]}: no curve. {reason}.", icon=":material/info:")
+                widgets.info(f"{OUTCOME_TITLES[outcome]}: no curve. {reason}.")
                 continue
             widgets.chart(
                 dependence_chart(table, outcome, name, OUTCOME_TITLES[outcome]), f"Risk of {outcome} by value"
@@ -163,10 +161,9 @@ st.caption(escape(describe_fit(fit)))
 found = state.workspace().results.get((JOB, fit))
 controls(fit, found is not None)
 if not jobs.watch(JOB) and found is None:
-    st.info(
+    widgets.info(
         "This refits the model on random halves of the patients, with shuffled copies of every variable as a "
-        "yardstick for chance. It takes about as long as a few dozen fits, and you can leave the page meanwhile.",
-        icon=":material/info:",
+        "yardstick for chance. It takes about as long as a few dozen fits, and you can leave the page meanwhile."
     )
 if found is not None:
     show_verdict(found)

@@ -1,7 +1,5 @@
 """Whether the model's risks hold up on patients it has not seen."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 
@@ -56,11 +54,10 @@ def show(source: str, cohort: sw.Cohort, model: sw.Fit | sw.Estimate) -> None:
     if found:
         validation_results.show(found)
     elif source == "held out":
-        st.info(
+        widgets.info(
             "A model always looks better on its own patients. This sets some aside, repeats the whole analysis without "
             "them, and predicts for them from their first covariates, until everyone has had a turn. Each fold takes "
-            "about as long as one fit.",
-            icon=":material/info:",
+            "about as long as one fit."
         )
 
 

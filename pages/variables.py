@@ -1,13 +1,11 @@
 """Step 4: which variables drive which outcome, and by how much."""
 
-from __future__ import annotations
-
 import pandas as pd
 import streamlit as st
 
 import swjm_core as sw
 from _ui import report, role_cards, state, widgets
-from _ui.tables import table_height
+from _ui.tables import download, download_csv, table_height
 from _ui.text import escape
 from swjm_core.charts.baseline import baseline_chart
 from swjm_core.charts.variables import MAX_ROWS, first_to_enter, forest_chart, role_map
@@ -16,7 +14,7 @@ from swjm_core.display.results import result_tables
 from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.selection.roles import ROLES
-from swjm_core.tables.export import to_csv, to_xlsx
+from swjm_core.tables.export import to_xlsx
 
 
 def show_forest(fit: sw.Fit, table: pd.DataFrame, ratio: str) -> None:
@@ -78,12 +76,9 @@ def show_downloads(fit: sw.Fit, table: pd.DataFrame, per: str) -> None:
     )
     with st.container(horizontal=True):
         report.download(fit)
-        for label, name, data in (
-            ("All results (Excel)", "swjm-results.xlsx", lambda: to_xlsx(result_tables(fit, per))),
-            ("Variables (CSV)", "swjm-variables.csv", lambda: to_csv(table.drop(columns="label"))),
-            ("Baselines (CSV)", "swjm-baselines.csv", lambda: to_csv(fit.baseline_hazard())),
-        ):
-            st.download_button(label, data, name, icon=":material/download:", on_click="ignore")
+        download("All results (Excel)", lambda: to_xlsx(result_tables(fit, per)), "swjm-results.xlsx")
+        download_csv("Variables (CSV)", table.drop(columns="label"), "swjm-variables.csv")
+        download_csv("Baselines (CSV)", fit.baseline_hazard(), "swjm-baselines.csv")
 
 
 widgets.header("Variables", "Which factors go with readmission, with death or with both, and how strongly.")
@@ -93,10 +88,9 @@ st.caption(escape(describe_fit(fit)))
 role_cards.show(fit)
 table, per = effects(fit, "round"), "round"
 if not table["role"].isin(ROLES).any():
-    st.info(
+    widgets.info(
         "No variable was selected and confirmed at this penalty, so every patient gets the same forecast. "
-        "The cohort may have too few events to tell. You can relax the penalty on the Path page.",
-        icon=":material/info:",
+        "The cohort may have too few events to tell. You can relax the penalty on the Path page."
     )
 widgets.notes(fit.notes)
 if len(table):

@@ -1,7 +1,5 @@
 """Starting a fit, and moving along a finished one."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from functools import partial
 

@@ -1,17 +1,11 @@
 """The selected variables, a card per role."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import streamlit as st
 
 from _ui.text import escape
+from swjm_core import Fit
 from swjm_core.charts.variables import ROLE_COLOURS
 from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE, NOT_SELECTED, ROLES
-
-if TYPE_CHECKING:
-    from swjm_core import Fit
 
 MEANINGS = (
     "Both outcomes rise or fall together",

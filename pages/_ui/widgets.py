@@ -42,10 +42,14 @@ def chart(figure: Chart, description: str | None = None, key: str | None = None)
     st.altair_chart(figure, width="stretch", alt=description, key=key)
 
 
+def info(text: str) -> None:
+    st.info(text, icon=":material/info:")
+
+
 def notes(messages: Iterable[str]) -> None:
     """Notes from the core, which may quote the user's text."""
     if lines := [escape(message) for message in messages]:
-        st.info(lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines), icon=":material/info:")
+        info(lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines))
 
 
 def choice(label: str, options: Mapping[Any, str], key: str, **keywords: Any) -> Any:

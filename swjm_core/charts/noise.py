@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import GREY, INK, SHARED, Chart, finish
+from swjm_core.charts.theme import GREY, INK, SHARED, Chart, finish, tooltips
 
 AHEAD, BEHIND, NOISE = "Ahead of the noise", "Not ahead of the noise", "What noise of its kind reaches"
 
@@ -23,12 +23,7 @@ def noise_chart(table: pd.DataFrame, measure: str, number_format: str = ".2f", b
     axis: dict[str, Any] = {"title": measure, "axis": alt.Axis(format=number_format, tickCount=6)}
     base = alt.Chart(rows.reset_index(drop=True)).encode(
         y=alt.Y("variable:N", title=None, sort=None).axis(labelLimit=240, labelOverlap=False),
-        tooltip=[
-            alt.Tooltip("variable:N", title="Variable"),
-            alt.Tooltip("kind:N", title="Kind"),
-            alt.Tooltip("score:Q", title=measure, format=number_format),
-            alt.Tooltip("noise:Q", title=bar, format=number_format),
-        ],
+        tooltip=tooltips(variable="Variable", kind="Kind") + tooltips(number_format, score=measure, noise=bar),
     )
     bars = base.mark_bar(size=14, cornerRadiusEnd=3).encode(
         x=alt.X("score:Q", **axis), color=alt.Color("verdict:N", scale=scale, legend=legend)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import DEATH, GREY, INK, OPPOSITE, READMISSION, SHARED, Chart, finish, time_title
+from swjm_core.charts.theme import DEATH, GREY, INK, OPPOSITE, READMISSION, SHARED, Chart, finish, time_title, tooltips
 
 HEIGHT = 320
 
@@ -98,11 +98,7 @@ def timeline_chart(marks: pd.DataFrame, time_unit: str | None = None, end: float
     points = base.mark_point(filled=True, size=90, opacity=1).encode(
         color=alt.Color("what:N", legend=legend).scale(domain=labels, range=colours),
         shape=alt.Shape("what:N", legend=legend).scale(domain=labels, range=shapes),
-        tooltip=[
-            alt.Tooltip("patient:N", title="Patient"),
-            alt.Tooltip("what:N", title="Event"),
-            alt.Tooltip("stop:Q", title=time_title(time_unit), format=",.4~r"),
-        ],
+        tooltip=tooltips(patient="Patient", what="Event") + tooltips(",.4~r", stop=time_title(time_unit)),
     )
     figure = alt.layer(
         stretches.mark_rule(color=GREY, strokeWidth=1.5).transform_filter(alt.datum.kind == "followed"),

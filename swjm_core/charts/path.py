@@ -1,8 +1,6 @@
 """Coefficient paths, and the cross-validation curves that choose a point on them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -10,10 +8,8 @@ import pandas as pd
 
 from swjm_core.charts import labels
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, past_right_edge
-
-if TYPE_CHECKING:
-    from swjm_core.prediction.fit import Fit
-    from swjm_core.selection.path import Path
+from swjm_core.prediction.fit import Fit
+from swjm_core.selection.path import Path
 
 HEIGHT = 340
 POINTS = 60

@@ -41,6 +41,13 @@ def outcome_colour(field: str = "outcome", *, legend: bool = True) -> alt.Color:
     )
 
 
+def tooltips(number_format: str | None = None, **titles: str) -> list[alt.Tooltip]:
+    """A tooltip line for each column, under its title: numbers in that format, or without one, text."""
+    if number_format is None:
+        return [alt.Tooltip(f"{name}:N", title=title) for name, title in titles.items()]
+    return [alt.Tooltip(f"{name}:Q", title=title, format=number_format) for name, title in titles.items()]
+
+
 def time_title(unit: str | None) -> str:
     return f"Time ({unit})" if unit else "Time"
 

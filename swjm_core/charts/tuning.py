@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import INK, Chart, finish
+from swjm_core.charts.theme import INK, Chart, finish, tooltips
 
 
 def tuning_chart(table: pd.DataFrame, setting: str, setting_format: str, measure: str, colour: str) -> Chart:
@@ -14,10 +14,7 @@ def tuning_chart(table: pd.DataFrame, setting: str, setting_format: str, measure
     height: dict[str, Any] = {"title": measure, "scale": alt.Scale(zero=False)}
     base = alt.Chart(rows).encode(
         x=alt.X("x:Q", title=setting).axis(format=setting_format, tickCount=5),
-        tooltip=[
-            alt.Tooltip("x:Q", title=setting, format=setting_format),
-            alt.Tooltip("y:Q", title=measure, format=".4~g"),
-        ],
+        tooltip=tooltips(setting_format, x=setting) + tooltips(".4~g", y=measure),
     )
     curve = base.encode(y=alt.Y("y:Q", **height))
     figure = alt.layer(

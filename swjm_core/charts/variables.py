@@ -19,6 +19,7 @@ from swjm_core.charts.theme import (
     outcome_colour,
     past_right_edge,
     ratio_axis,
+    tooltips,
 )
 from swjm_core.display.effects import by_outcome
 from swjm_core.models.catalog import OUTCOMES
@@ -50,7 +51,7 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
     depth = row.max() + 0.5
     y = alt.Y("row:Q", axis=None).scale(domain=[depth, 0], nice=False)
     faded = alt.condition("datum.kept", alt.value(1), alt.value(0.7))
-    tooltip = [alt.Tooltip("label:N", title="Variable"), alt.Tooltip("text:N", title=ratio_name.capitalize())]
+    tooltip = tooltips(label="Variable", text=ratio_name.capitalize())
     base = alt.Chart(long.reset_index(drop=True)).encode(y=y, color=outcome_colour(), tooltip=tooltip)
     rows = table[["label", "role"]].assign(row=row).reset_index(drop=True)
     stripes = rows.iloc[::2].assign(end=lambda rows: rows["row"] + 0.5, row=lambda rows: rows["row"] - 0.5)

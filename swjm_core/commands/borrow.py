@@ -42,8 +42,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.save:
-        require_output(args.save, args.file, args.patients, args.settings, args.outside)
+    require_output(args.save, args.file, args.patients, args.settings, args.outside)
     with terminal_monitor() as monitor:
         outside, cohort = outside_from_options(args), cohort_from_options(args)
         options = {name: getattr(args, name) for name in ("eta", "frailty", "folds", "seed")}

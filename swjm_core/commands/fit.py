@@ -1,7 +1,5 @@
 """`swjm fit FILE`: select variables and print them."""
 
-from __future__ import annotations
-
 import argparse
 from dataclasses import asdict
 from pathlib import Path
@@ -36,12 +34,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.save:
-        require_output(args.save, args.file, args.patients, args.settings)
-    if args.report:
-        require_output(args.report, args.file, args.patients, args.settings)
-        if args.save and Path(args.save).resolve() == Path(args.report).resolve():
-            raise InputError("--save and --report name the same file. Give each its own.")
+    require_output(args.save, args.file, args.patients, args.settings)
+    require_output(args.report, args.file, args.patients, args.settings)
+    if args.save and args.report and Path(args.save).resolve() == Path(args.report).resolve():
+        raise InputError("--save and --report name the same file. Give each its own.")
     settings = settings_from_options(args, saved_settings(args))
     with terminal_monitor() as monitor:
         fit = sw.cv_stagewise(cohort_from_options(args), monitor=monitor, **asdict(settings))

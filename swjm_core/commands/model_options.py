@@ -1,4 +1,4 @@
-"""A flag for every setting of a fit, for any command that fits."""
+"""A flag for every setting of a fit, and for where it runs, for any command that fits."""
 
 import argparse
 from dataclasses import fields, replace
@@ -39,3 +39,13 @@ def settings_from_options(args: argparse.Namespace, base: Settings | None = None
     if "always" in given:
         given["always"] = tuple(given["always"])
     return replace(base or Settings(), **given)
+
+
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    """Sets `args.scheduler`. It has no default from the environment: data leave only when the command says so."""
+    parser.add_argument_group("cluster").add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="send the cohort, without ids, to the Dask scheduler at this address and run the resamples there "
+        "(default: this machine's threads)",
+    )

@@ -11,8 +11,10 @@ from swjm_core.errors import InputError
 from swjm_core.words import wrapped
 
 
-def require_output(path: str, *inputs: str | None) -> None:
+def require_output(path: str | None, *inputs: str | None) -> None:
     """Refuse, before any work is done, a place that does not exist or that holds one of the command's own inputs."""
+    if not path:
+        return
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"Cannot write '{path}'. Name a file in a folder that exists.")

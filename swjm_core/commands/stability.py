@@ -6,9 +6,8 @@ from dataclasses import asdict
 import pandas as pd
 
 import swjm_core as sw
-from swjm_core.commands.cluster_options import add_scheduler_option
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
-from swjm_core.commands.model_options import add_model_options, settings_from_options
+from swjm_core.commands.model_options import add_model_options, add_scheduler_option, settings_from_options
 from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.display.wording import describe_fit, percent_text
@@ -48,8 +47,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.save:
-        require_output(args.save, args.file, args.patients, args.settings)
+    require_output(args.save, args.file, args.patients, args.settings)
     settings = settings_from_options(args, saved_settings(args))
     with terminal_monitor() as monitor:
         cohort = cohort_from_options(args)

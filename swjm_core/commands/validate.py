@@ -1,7 +1,5 @@
 """`swjm validate FILE`: score the analysis on held-out patients, or a saved model on an outside cohort."""
 
-from __future__ import annotations
-
 import argparse
 from dataclasses import asdict, fields
 from typing import Any
@@ -9,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 import swjm_core as sw
-from swjm_core.commands.cluster_options import add_scheduler_option
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
-from swjm_core.commands.model_options import add_model_options, settings_from_options
+from swjm_core.commands.model_options import add_model_options, add_scheduler_option, settings_from_options
 from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.errors import InputError, require_choice
@@ -37,8 +34,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.save:
-        require_output(args.save, args.file, args.patients, args.settings)
+    require_output(args.save, args.file, args.patients, args.settings)
     with terminal_monitor() as monitor:
         result = _nested(args, monitor) if args.model in (None, *MODELS) else _outside(args, monitor)
         checks = result.checks(monitor)

@@ -14,6 +14,7 @@ from swjm_core.charts.theme import (
     past_right_edge,
     ratio_axis,
     time_title,
+    tooltips,
 )
 from swjm_core.display.wording import ratio_text
 
@@ -30,7 +31,7 @@ def ratio_chart(table: pd.DataFrame, column: str, title: str, outcome: str) -> C
         y=alt.Y("label:N", title=None)
         .scale(domain=list(rows["label"]))
         .axis(labelLimit=290, labelOverlap=False, labelFlush=False, labelFontSize=13, grid=False),
-        tooltip=[alt.Tooltip("label:N", title="Variable"), alt.Tooltip("text:N", title="Ratio")],
+        tooltip=tooltips(label="Variable", text="Ratio"),
     )
     colour = OUTCOME_COLOURS[outcome]
     if rows["low"].notna().any():

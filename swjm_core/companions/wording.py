@@ -37,9 +37,8 @@ def ratios(fit: EndpointFit, per: str = "round") -> pd.DataFrame:
     """The terms of `fit.summary()`, with each ratio over a `step`, which `contrast` and `label` describe."""
     encoding = fit.endpoint.terms.encoding
     steps = term_steps(encoding, pd.Series(fit.endpoint.terms.scale, encoding.terms), per)
-    steps.insert(0, "variable", [encoding.names[at] for at in encoding.owner])
-    table = steps.join(fit.summary(steps["step"]).drop(columns="variable", errors="ignore")).rename_axis("term")
-    return table.assign(label=[", ".join(pair) for pair in steps[["variable", "contrast"]].to_numpy()])
+    summary = fit.summary(steps["step"]).drop(columns="variable", errors="ignore")
+    return steps.drop(columns="label").join(summary).assign(label=steps["label"]).rename_axis("term")
 
 
 def readable_ratios(table: pd.DataFrame) -> pd.DataFrame:

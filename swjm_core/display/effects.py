@@ -25,20 +25,20 @@ def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
     steps = term_steps(encoding_of(fit.cohort), fit.estimate.scale, per)
     table = fit.summary(steps["step"]).copy()
-    for name in steps:
+    for name in ("step", "contrast"):
         table.insert(1, name, steps.loc[table.index, name])
-    table["label"] = [
-        f"{name}, {contrast}" for name, contrast in zip(table["variable"], table["contrast"], strict=True)
-    ]
+    table["label"] = steps.loc[table.index, "label"]
     rank = {role: position for position, role in enumerate([*ROLES, NOT_ESTIMABLE, NOT_CONFIRMED])}
     return table.sort_values("role", key=lambda roles: roles.astype(str).map(rank), kind="stable")
 
 
 def term_steps(encoding: Encoding, scale: pd.Series, per: str = "round") -> pd.DataFrame:
-    """Each term's `step`, and that `contrast` in words. `scale` holds the terms' standard deviations."""
+    """Each term's `variable`, `step`, that `contrast` in words, and `label`. `scale` holds standard deviations."""
     require_choice("The step", per, STEPS)
     steps = [_step(group, term, scale[term], per) for group in encoding.groups for term in group.terms]
-    return pd.DataFrame(steps, encoding.terms, ["step", "contrast"])
+    table = pd.DataFrame(steps, encoding.terms, ["step", "contrast"])
+    table.insert(0, "variable", [encoding.names[at] for at in encoding.owner])
+    return table.assign(label=[", ".join(pair) for pair in table[["variable", "contrast"]].to_numpy()])
 
 
 def _step(group: TermGroup, term: str, deviation: float, per: str) -> tuple[float, str]:

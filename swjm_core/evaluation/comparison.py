@@ -1,7 +1,5 @@
 """Several fits of one cohort side by side: what each picks, and where they disagree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from enum import StrEnum

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import GREY, INK, Chart, finish, outcome_colour, ratio_axis
+from swjm_core.charts.theme import GREY, INK, Chart, finish, outcome_colour, ratio_axis, tooltips
 from swjm_core.charts.variables import ROLE_COLOURS
 from swjm_core.evaluation.comparison import Agreement
 from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE
@@ -61,10 +61,7 @@ def effects_chart(effects: pd.DataFrame) -> Chart:
         y=alt.Y("fit:N", title=None, sort=None).axis(labelLimit=320, labelOverlap=False),
         yOffset=alt.YOffset("outcome:N", sort="descending"),
         color=outcome_colour(),
-        tooltip=[
-            alt.Tooltip("measure:N", title="Measure"),
-            alt.Tooltip("text:N", title="Ratio"),
-        ],
+        tooltip=tooltips(measure="Measure", text="Ratio"),
     )
     figure = alt.layer(
         alt.Chart(pd.DataFrame({"ratio": [1.0]})).mark_rule(color=GREY, strokeDash=[4, 4]).encode(x="ratio:Q"),

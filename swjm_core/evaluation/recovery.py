@@ -1,7 +1,5 @@
 """How much of a simulation's truth a fit finds, once or over many seeds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum

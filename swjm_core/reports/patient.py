@@ -3,8 +3,8 @@
 from typing import Any
 
 from swjm_core.charts.patient import contribution_bars, contribution_chart, risk_chart, shows_cohort
+from swjm_core.display import frequencies
 from swjm_core.display.forecast import TITLES, Forecast
-from swjm_core.display.frequencies import interval_text, value_text
 from swjm_core.display.model_card import cohort_text, validation_text
 from swjm_core.reports import fragments
 from swjm_core.reports.html import render
@@ -28,7 +28,8 @@ def patient_report(forecast: Forecast) -> str:
         style=fragments.style(),
         cards=fragments.cards(forecast),
         comparison=fragments.comparison(forecast) if forecast.scenarios else None,
-        horizons=_over_time(forecast),
+        frequencies=frequencies,
+        titles=TITLES,
         curves={
             o: inline_svg(risk_chart(forecast, o), CHART_WIDTH, CURVE_HEIGHT, **BY_DASHES) for o in forecast.outcomes
         },
@@ -37,15 +38,6 @@ def patient_report(forecast: Forecast) -> str:
         about=about,
         scale=_scale(forecast, about),
     )
-
-
-def _over_time(forecast: Forecast) -> dict[str, list[tuple[str, str]]]:
-    """The baseline's risks, each with its interval, at every horizon."""
-    measures = [f"{outcome}_risk" for outcome in forecast.outcomes]
-    figures = forecast.baseline.figures
-    return {
-        TITLES[m]: [(value_text(m, own.value), interval_text(m, own)) for own in figures[m].values()] for m in measures
-    }
 
 
 def _contributions(forecast: Forecast) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, ratio_axis
+from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, ratio_axis, tooltips
 from swjm_core.evaluation.recovery import Recovered
 
 
@@ -19,11 +19,7 @@ def truth_chart(coefficients: pd.DataFrame, outcome: str, reach: float) -> Chart
         x=alt.X("variable:N", title=None, sort=None).axis(
             labelAngle=0, labelOverlap="greedy", labelSeparation=2, labelFlush=False
         ),
-        tooltip=[
-            alt.Tooltip("variable:N", title="Covariate"),
-            alt.Tooltip("true:Q", title="True", format=".2f"),
-            alt.Tooltip("estimate:Q", title="Estimated", format=".3f"),
-        ],
+        tooltip=tooltips(variable="Covariate") + tooltips(".2f", true="True") + tooltips(".3f", estimate="Estimated"),
     )
     estimates = base.encode(y=alt.Y("estimate:Q", title="Coefficient", scale=scale))
     layers = [

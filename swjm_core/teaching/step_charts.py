@@ -3,7 +3,18 @@
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import DEATH, GREY, INK, OUTCOMES, READMISSION, SHARED, Chart, finish, outcome_colour
+from swjm_core.charts.theme import (
+    DEATH,
+    GREY,
+    INK,
+    OUTCOMES,
+    READMISSION,
+    SHARED,
+    Chart,
+    finish,
+    outcome_colour,
+    tooltips,
+)
 
 
 def scores_chart(scores: pd.DataFrame, winner: str, most: int = 10) -> Chart:
@@ -24,7 +35,7 @@ def scores_chart(scores: pd.DataFrame, winner: str, most: int = 10) -> Chart:
         x=alt.X("score:Q", title="← pulls down · pulls up →").scale(domain=[-reach, reach]),
         yOffset=alt.YOffset("outcome:N").scale(domain=list(OUTCOMES)),
         color=outcome_colour(),
-        tooltip=[alt.Tooltip("outcome:N", title="Outcome"), alt.Tooltip("score:Q", title="Score", format=".4f")],
+        tooltip=tooltips(outcome="Outcome") + tooltips(".4f", score="Score"),
     )
     shade = base.mark_rect(color=SHARED, opacity=0.1).transform_filter(alt.datum.wins)
     return finish(shade + bars, 300)

@@ -1,7 +1,5 @@
 """A simulated two-arm study, analysed three ways: what goes wrong when death or frailty is ignored."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,10 +1,8 @@
 """Giving an outside model, and showing what borrowing from it did."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,11 +14,9 @@ from _ui.data_source import QUESTIONS, uploader
 from _ui.tables import download_csv
 from _ui.text import escape
 from swjm_core.companions.borrowing.charts import sources_chart
+from swjm_core.companions.borrowing.published import template
 from swjm_core.tables.notes import Question
-from swjm_core.terms.encoding import encoding_of
-
-if TYPE_CHECKING:
-    from swjm_core.terms.encoding import Encoding
+from swjm_core.terms.encoding import Encoding, encoding_of
 
 MAX_ROWS = 40
 
@@ -54,8 +50,6 @@ def read_asking(name: str, file: File, read: Callable[..., Any]) -> Any:
 
 def ask(name: str, encoding: Encoding, columns: dict[str, str]) -> tuple[Any, Any]:
     """The outside model, or None if there is none yet; and a value that changes whenever it does."""
-    from swjm_core.companions.borrowing.published import template
-
     blank = template(encoding, tuple(columns))
     if (
         widgets.choice("Where it comes from", {"type": "Type published ratios", "file": "Upload a file"}, name)

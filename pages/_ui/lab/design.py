@@ -1,7 +1,5 @@
 """The simulated study that the first three tabs share: its controls, and its fit."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import streamlit as st

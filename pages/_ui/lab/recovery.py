@@ -1,7 +1,5 @@
 """Tab 1: simulate a cohort, fit it, and hold the result against the truth."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

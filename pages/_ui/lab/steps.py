@@ -1,7 +1,5 @@
 """Tab 2: the path, one step at a time."""
 
-from __future__ import annotations
-
 import math
 
 import pandas as pd

@@ -3,15 +3,14 @@
 What is entered lasts as long as `key` does, also across pages.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from _ui.text import escape
+from swjm_core import Estimate
 from swjm_core.cohort.cohort import MISSING_LEVEL
 from swjm_core.display.effects import round_step
 from swjm_core.display.entries import entry
@@ -19,9 +18,6 @@ from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
 from swjm_core.models.catalog import MODELS
 from swjm_core.models.risks import History
 from swjm_core.terms.inputs import Input, Measurement
-
-if TYPE_CHECKING:
-    from swjm_core import Estimate
 
 KEPT: dict[str, Any] = {"persist_state": "session"}
 MAX_READMISSIONS = 50

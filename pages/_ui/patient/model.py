@@ -1,24 +1,20 @@
 """The model behind the clinic's pages: which one it is, how well it did, and its file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
 import swjm_core as sw
-from _ui import state, widgets
+from _ui import state, tables, widgets
+from _ui.data_draft import File
 from _ui.data_source import uploader
 from _ui.text import escape
 from swjm_core.display.model_card import cohort_text, validation_text
+from swjm_core.prediction.saved import model_bytes
 from swjm_core.prediction.scorecard import Grade
 from swjm_core.reports.fragments import scorecard_table, style
 from swjm_core.server import startup
 from swjm_core.server.startup import OpenModel
-
-if TYPE_CHECKING:
-    from _ui.data_draft import File
 
 UPLOADED, REFUSED, SEEN = "clinic-model", "clinic-refused", "clinic-seen"
 WARNING_COLOURS = {Grade.POOR: "red", Grade.LIMITED: "orange", Grade.UNKNOWN: "orange"}
@@ -36,9 +32,7 @@ def require() -> tuple[sw.Estimate, str]:
     fitted = space.fit and OpenModel(f"Your fit of {space.name or 'the cohort'}", space.fit.estimate)
     model = st.session_state.get(UPLOADED) or startup.served_model() or fitted
     if not model:
-        st.info(
-            "Open a saved model to begin. It holds no patient's record, and you need no cohort.", icon=":material/info:"
-        )
+        widgets.info("Open a saved model to begin. It holds no patient's record, and you need no cohort.")
         _uploader("Saved model (JSON)")
         _refusal()
         st.caption("An analyst saves one on the Patient page, or with `swjm fit FILE --save MODEL`.")
@@ -88,23 +82,8 @@ def _refusal() -> None:
 
 
 def download(estimate: sw.Estimate) -> None:
-    """The file is made only when the button is pressed, with whatever validation has found by then."""
-
-    def content() -> bytes:
-        from swjm_core.prediction.saved import model_bytes
-
-        return model_bytes(estimate)
-
     about = "A file for the What if page, with any validation results, and without patient rows or ids."
-    st.download_button(
-        "Save the model",
-        content,
-        "model.json",
-        "application/json",
-        help=about,
-        on_click="ignore",
-        icon=":material/save:",
-    )
+    tables.download("Save the model", lambda: model_bytes(estimate), "model.json", "save", about)
 
 
 def about(estimate: sw.Estimate, horizon: float, caveats: Sequence[str]) -> None:

@@ -1,17 +1,18 @@
 """The what-if page from the first input to the last caveat. It needs an estimate, and no cohort."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from math import exp
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
+import swjm_core as sw
 from _ui import widgets
 from _ui.patient import inputs as patient_inputs
 from _ui.patient import model as patient_model
+from _ui.tables import download
 from _ui.text import escape
+from swjm_core import Estimate, History
 from swjm_core.charts.patient import contribution_chart, risk_chart, shows_cohort
 from swjm_core.display.forecast import SAME_HISTORY, Forecast, make_forecast
 from swjm_core.display.horizons import horizons_ahead, usual_horizon
@@ -20,9 +21,6 @@ from swjm_core.display.wording import ratio_text
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS
 from swjm_core.reports import fragments
-
-if TYPE_CHECKING:
-    from swjm_core import Estimate, History
 
 # Draws whatever stands above the form. It gives the values to start from, and a name for that patient.
 Start = Callable[[], tuple[Mapping[str, Any], str]]
@@ -54,7 +52,7 @@ def _answers(estimate: Estimate, values: Mapping[str, Any], key: str, patient_ke
         try:
             with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
                 forecast = make_forecast(estimate, values, scenarios, history, choose_horizon(estimate, key, history))
-                _report_button(forecast)
+                download("Report to print", lambda: sw.patient_report(forecast), "patient_report.html", "print")
         except InputError as error:
             st.warning(escape(error), icon=":material/warning:")
             return
@@ -66,16 +64,6 @@ def choose_horizon(estimate: Estimate, key: str, history: History | None = None)
     options = horizons_ahead(estimate.description, history)
     labels = {time: escape(name) for time, name in options.items()}
     return widgets.choice("Look ahead", labels, f"{key}-{labels}", default=usual_horizon(options), wrap=True)
-
-
-def _report_button(forecast: Forecast) -> None:
-    def report() -> str:
-        from swjm_core.reports.patient import patient_report
-
-        return patient_report(forecast)
-
-    file = "patient_report.html"
-    st.download_button("Report to print", report, file, "text/html", on_click="ignore", icon=":material/print:")
 
 
 def _headlines(forecast: Forecast) -> None:

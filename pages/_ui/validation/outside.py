@@ -1,7 +1,5 @@
 """Choosing a model, and reading an outside cohort to score it on."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import streamlit as st

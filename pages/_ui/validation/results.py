@@ -1,7 +1,5 @@
 """A finished validation: the verdict, and the evidence behind it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,12 +8,13 @@ import streamlit as st
 
 import swjm_core as sw
 from _ui import report, state, widgets
-from _ui.tables import download_csv
+from _ui.tables import download, download_csv
 from _ui.text import count, escape
 from swjm_core.charts.theme import Chart
 from swjm_core.evaluation.validation import charts, wording
 from swjm_core.evaluation.validation import check_wording as model_checks
 from swjm_core.models.catalog import OUTCOMES
+from swjm_core.prediction.saved import model_bytes
 from swjm_core.prediction.scorecard import Grade
 
 BADGES = {Grade.GOOD: "green", Grade.LIMITED: "orange", Grade.POOR: "red", Grade.UNKNOWN: "gray"}
@@ -89,7 +88,7 @@ def _pair(draw: Callable[[str], Chart | str], description: str) -> None:
     for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
         with column:
             if isinstance(figure := draw(outcome), str):
-                st.info(f"{wording.OUTCOME_TITLES[outcome]}: {figure}.", icon=":material/info:")
+                widgets.info(f"{wording.OUTCOME_TITLES[outcome]}: {figure}.")
             else:
                 widgets.chart(figure, f"{description} for {outcome}")
 
@@ -205,15 +204,12 @@ def _numbers(view: View) -> None:
 
 
 def _downloads(found: Found, view: View) -> None:
-    from swjm_core.prediction.saved import model_bytes
-
     st.divider()
     model = state.scored(found.result.estimates[view.kind]).scored(**found.headlines[view.kind])
     with st.container(horizontal=True, vertical_alignment="center"):
         download_csv("Scores (CSV)", view.result.scores.reset_index(drop=True), "swjm-validation.csv")
         if found.headlines[view.kind]:
-            keywords: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
-            st.download_button("Model with this verdict", lambda: model_bytes(model), "swjm-model.json", **keywords)
+            download("Model with this verdict", lambda: model_bytes(model), "swjm-model.json")
             if isinstance(found.inputs[1], sw.Fit):
                 report.download(found.inputs[1])
                 st.caption("The report and the Patient page carry the latest verdict for all patients.")

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import GREY, OPPOSITE, Chart, finish, no_effect_rule, ratio_axis
+from swjm_core.charts.theme import GREY, OPPOSITE, Chart, finish, no_effect_rule, ratio_axis, tooltips
 from swjm_core.charts.tuning import tuning_chart
 from swjm_core.companions.borrowing.wording import SOURCES
 
@@ -28,6 +28,6 @@ def sources_chart(table: pd.DataFrame, measure: str, colour: str) -> Chart:
         yOffset=alt.YOffset("source:N").scale(domain=titles, paddingOuter=1),
         color=alt.Color("source:N", legend=legend).scale(domain=titles, range=[GREY, OPPOSITE, colour]),
         shape=alt.Shape("source:N", legend=legend).scale(domain=titles, range=["square", "triangle-up", "circle"]),
-        tooltip=[alt.Tooltip("source:N", title="Source"), alt.Tooltip("ratio:Q", title=measure, format=".2f")],
+        tooltip=tooltips(source="Source") + tooltips(".2f", ratio=measure),
     )
     return finish(no_effect_rule("x", axis) + points.mark_point(filled=True, size=80, opacity=1), 38 * len(table))

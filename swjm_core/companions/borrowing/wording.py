@@ -17,9 +17,9 @@ SOURCES = {"own": "These data alone", "outside": "Outside model", "borrowed": "W
 def ratios(logs: pd.DataFrame, encoding: Encoding, scale: pd.Series) -> pd.DataFrame:
     """A result's `summary()` as ratios over round steps, with a `label` for each term."""
     terms = logs.index.get_level_values("term")
-    steps = term_steps(encoding, scale).assign(variable=np.take(encoding.names, encoding.owner)).loc[terms]
+    steps = term_steps(encoding, scale).loc[terms]
     table = np.exp(logs.mul(steps["step"].to_numpy(), axis=0).clip(-700, 700))
-    table.insert(0, "label", (steps["variable"] + ", " + steps["contrast"]).to_numpy())
+    table.insert(0, "label", steps["label"].to_numpy())
     return table.reset_index()
 
 

@@ -5,12 +5,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.charts import path
-from swjm_core.charts.theme import (
-    OPPOSITE,
-    SHARED,
-    Chart,
-    finish,
-)
+from swjm_core.charts.theme import OPPOSITE, SHARED, Chart, finish, tooltips
 from swjm_core.companions.fine_gray.path import FineGrayPath
 
 
@@ -45,7 +40,7 @@ def versus_chart(scores: pd.DataFrame, measure: str, title: str, horizons: dict[
         ),
         yOffset=alt.YOffset("model:N", sort=models).scale(paddingOuter=0.6),
         color=alt.Color("model:N", legend=legend).scale(domain=models, range=[SHARED, OPPOSITE]),
-        tooltip=[alt.Tooltip("model:N", title="Model"), alt.Tooltip("score:Q", title=title, format=".3f")],
+        tooltip=tooltips(model="Model") + tooltips(".3f", score=title),
     )
     figure = alt.layer(
         base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=title).scale(zero=False), x2="high:Q"),

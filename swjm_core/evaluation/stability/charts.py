@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import CAPITALISED, INK, Chart, finish, past_right_edge
+from swjm_core.charts.theme import CAPITALISED, INK, Chart, finish, past_right_edge, tooltips
 from swjm_core.charts.variables import ROLE_COLOURS
 from swjm_core.selection.roles import ROLES
 
@@ -31,11 +31,7 @@ def selection_chart(selection: pd.DataFrame, noise: float) -> Chart:
             y=y,
             color=colour.legend(title=None, orient="top", labelLimit=240, labelExpr=CAPITALISED),
             order="order:Q",
-            tooltip=[
-                alt.Tooltip("variable:N", title="Variable"),
-                alt.Tooltip("role:N", title="Role"),
-                alt.Tooltip("share:Q", title="Subsamples", format=".0%"),
-            ],
+            tooltip=tooltips(variable="Variable", role="Role") + tooltips(".0%", share="Subsamples"),
         )
     )
     figures = alt.Chart(totals).mark_text(color=INK, align="right", fontSize=12)

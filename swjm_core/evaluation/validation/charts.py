@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, time_title
+from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, time_title, tooltips
 from swjm_core.evaluation.validation.wording import KIND_TITLES, OUTCOME_TITLES, SAMPLE_TITLES
 
 HEIGHT = 260
@@ -35,10 +35,6 @@ def _rule(channel: str, value: float) -> alt.Chart:
     return alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(color=GREY).encode(**{channel: "at:Q"})
 
 
-def _tips(form: str, **titles: str) -> list[alt.Tooltip]:
-    return [alt.Tooltip(f"{name}:Q", title=title, format=form) for name, title in titles.items()]
-
-
 def _titled(figure: Any, outcome: str) -> Chart:
     return finish(figure, HEIGHT, OUTCOME_TITLES[outcome], OUTCOME_COLOURS[outcome])
 
@@ -61,7 +57,7 @@ def accuracy_chart(scores: pd.DataFrame, outcome: str, measure: str, kind: str, 
     y = alt.Y("value:Q", title="AUC (higher is better)" if measure == "auc" else "Brier score (lower is better)")
     if measure == "auc":
         y = y.scale(domain=[float(np.min([0.45, *band["low"], *table["value"]])), 1])
-    tips = _tips(",.4~r", time="Time") + _tips(".3f", value="Value", low="From", high="To")
+    tips = tooltips(",.4~r", time="Time") + tooltips(".3f", value="Value", low="From", high="To")
     layers = [
         alt.Chart(band).mark_area(color=colour, opacity=0.14).encode(x, y="low:Q", y2="high:Q"),
         _lines(table, styles).encode(x, y),
@@ -80,7 +76,7 @@ def calibration_chart(groups: pd.DataFrame, outcome: str) -> Chart:
     x = alt.X("predicted:Q", title=f"Predicted {what}", scale=scale).axis(format=form, tickCount=6, grid=True)
     y = alt.Y("observed:Q", title=f"Observed {what}", scale=scale).axis(format=form, tickCount=6)
     diagonal = pd.DataFrame({"predicted": [0, top], "observed": [0, top]})
-    tips = _tips(",", patients="Patients") + _tips(form, predicted="Predicted", observed="Observed")
+    tips = tooltips(",", patients="Patients") + tooltips(form, predicted="Predicted", observed="Observed")
     figure = alt.layer(
         alt.Chart(diagonal).mark_line(color=GREY, strokeDash=DASHED, strokeWidth=1).encode(x, y),
         alt.Chart(table).mark_rule(color=colour, strokeWidth=2).encode(x, y="observed_low:Q", y2="observed_high:Q"),
@@ -121,7 +117,7 @@ def decision_chart(curve: pd.DataFrame, outcome: str) -> Chart:
     figure = _lines(table, styles).encode(
         alt.X("threshold:Q", title="Risk at which you would act").scale(nice=False).axis(format="~%", tickCount=6),
         alt.Y("value:Q", title="Net benefit per 100 patients").scale(domain=[-top / 6, top], nice=False),
-        tooltip=_tips(".1~%", threshold="Threshold") + _tips(".1f", value="Net benefit"),
+        tooltip=tooltips(".1~%", threshold="Threshold") + tooltips(".1f", value="Net benefit"),
     )
     return _titled(figure, outcome)
 
@@ -135,7 +131,7 @@ def subgroup_chart(rows: pd.DataFrame) -> Chart:
         y=alt.Y("group:N", title=None, sort=None).axis(labelLimit=240, labelOverlap=False),
         yOffset=alt.YOffset("outcome:N", sort="descending"),
         color=outcome_colour(),
-        tooltip=_tips(".2f", auc="AUC"),
+        tooltip=tooltips(".2f", auc="AUC"),
     )
     intervals = base.mark_rule(strokeWidth=2).encode(x="auc_low:Q", x2="auc_high:Q")
     figure = alt.layer(base.mark_circle(size=80, opacity=1), intervals, _rule("x", 0.5))
@@ -147,7 +143,7 @@ def residual_chart(rows: pd.DataFrame, outcome: str) -> Chart:
     base, colour = alt.Chart(rows[["value", "observed", "expected", "ratio", "low", "high"]]), OUTCOME_COLOURS[outcome]
     x = alt.X("value:Q", title=rows["variable"].iloc[0]).scale(zero=False, padding=20).axis(tickCount=6)
     y = alt.Y("ratio:Q", title="Observed ÷ expected events").scale(zero=False)
-    tips = _tips(",.0f", observed="Observed", expected="Expected")
+    tips = tooltips(",.0f", observed="Observed", expected="Expected")
     figure = alt.layer(
         base.mark_circle(color=colour, size=80, opacity=1).encode(x, y, tooltip=tips),
         base.mark_rule(color=colour, strokeWidth=2).encode(x, y="low:Q", y2="high:Q"),
