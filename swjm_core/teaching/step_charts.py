@@ -3,18 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import (
-    DEATH,
-    GREY,
-    INK,
-    OUTCOMES,
-    READMISSION,
-    SHARED,
-    Chart,
-    finish,
-    outcome_colour,
-    tooltips,
-)
+from swjm_core.charts.theme import DEATH, GREY, INK, READMISSION, SHARED, Chart, finish, outcome_colour, tooltips
+from swjm_core.models.catalog import OUTCOMES
 
 
 def scores_chart(scores: pd.DataFrame, winner: str, most: int = 10) -> Chart:
