@@ -10,7 +10,8 @@ import streamlit as st
 
 import swjm_core as sw
 from _ui import jobs, state, widgets
-from _ui.standard_models import result_of, show_ratios
+from _ui.jobs import result_of
+from _ui.standard_models import show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import count, escape
 from swjm_core.companions.charts import fitted_chart
@@ -83,8 +84,7 @@ def show_accuracy(fit: FineGrayFit, options: dict[str, Any]) -> None:
     measures = {"auc": "AUC (0.5 is chance, 1 is perfect)", "skill": "Brier skill (0 is no better than the average)"}
     for column, (measure, title) in zip(st.columns(2, gap="large"), measures.items(), strict=True):
         if scores[measure].notna().any():
-            with column:
-                widgets.chart(charts.versus_chart(scores, measure, title, times), f"{title} of both models")
+            widgets.chart(charts.versus_chart(scores, measure, title, times), f"{title} of both models", column)
     st.caption("Further right is better. Lines are 95% intervals for each model alone, not for their difference.")
     shown = {
         "Horizon": scores["time"].map(times),

@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from _ui import state, widgets
-from _ui.standard_models import result_of, show_ratios
+from _ui.jobs import result_of
+from _ui.standard_models import show_ratios
 from _ui.tables import download_csv, table_height
 from _ui.text import escape
 from swjm_core import Cohort, Monitor

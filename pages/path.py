@@ -16,8 +16,7 @@ VIEWS = {"both": "Both outcomes", "readmission": "Readmission", "death": "Death"
 def show_paths(path: sw.Path, view: str, chosen: float | None = None) -> None:
     outcomes = OUTCOMES if view == "both" else (view,)
     for column, outcome in zip(st.container(key="paths").columns(len(outcomes), gap="medium"), outcomes, strict=True):
-        with column:
-            widgets.chart(path_chart(path, outcome, chosen), f"Coefficient paths for {outcome}")
+        widgets.chart(path_chart(path, outcome, chosen), f"Coefficient paths for {outcome}", column)
 
 
 def show_live(monitor: sw.Monitor) -> None:

@@ -1,6 +1,7 @@
 """A screen with no model form, for effects that the joint model cannot see."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -63,13 +64,10 @@ def show_dependence(found: Screen, outcome: str) -> None:
             "Risk by", list(times), list(times).index(usual_horizon(times)), times.__getitem__, width=160
         )
         local = widgets.choice("Average over", AVERAGES, "screen-average") == "local"
-    asked = found, variable, outcome, time, local
-    if space.results.get((CURVE_JOB, "inputs")) != asked:
-        space.results[CURVE_JOB, "inputs"] = asked
-        jobs.start(CURVE_JOB, lambda monitor: found.dependence(variable, outcome, time, local=local, monitor=monitor))
-    if not jobs.watch(CURVE_JOB) and (curve := space.results.get(CURVE_JOB)):
-        widgets.chart(dependence_chart(curve.table, outcome, variable), "Average risk at each value")
-        widgets.notes(curve.notes)
+    average = partial(found.dependence, variable, outcome, time, local=local)
+    curve = jobs.result_of(CURVE_JOB, (found, variable, outcome, time, local), lambda monitor: average(monitor=monitor))
+    widgets.chart(dependence_chart(curve.table, outcome, variable), "Average risk at each value")
+    widgets.notes(curve.notes)
 
 
 widgets.header(

@@ -12,6 +12,8 @@ from _ui.state import Workspace, workspace
 from _ui.text import escape
 from swjm_core.monitor import Monitor
 
+PATIENCE = 1.0  # seconds; quicker work shows no progress bar
+
 
 def start(name: str, work: Callable[[Monitor], Any], on_done: Callable[[Any], None] | None = None) -> None:
     """Run `work(monitor)` on a thread, in place of any job of that name. `work` must not call Streamlit.
@@ -54,6 +56,22 @@ def on_request(job: str, label: str, inputs: Any, work: Callable[[Monitor], Any]
             st.caption("The choices have changed since the last run. Run it again to see their result.")
         return None
     return None if watch(job) else results.get(job)
+
+
+def result_of(name: str, inputs: Any, work: Callable[[Monitor], Any]) -> Any:
+    """What `work` gives, done afresh in the background whenever `inputs` change. The page stops here until then."""
+    space = workspace()
+    if space.results.get((name, "inputs")) != inputs:
+        space.results[name, "inputs"] = inputs
+        start(name, work)
+        space.jobs[name].wait(PATIENCE)
+        collect()
+    if name not in space.results:
+        if not watch(name) and space.jobs[name].cancelled and st.button("Start again", type="primary"):
+            del space.results[name, "inputs"]
+            st.rerun()
+        st.stop()
+    return space.results[name]
 
 
 def collect() -> None:

@@ -37,9 +37,9 @@ def next_step(page: str, label: str, summary: str = "", on_click: Callable[[], N
         st.caption(summary)
 
 
-def chart(figure: Chart, description: str | None = None, key: str | None = None) -> None:
-    """Draw an Altair chart as wide as its container. `description` is for screen readers."""
-    st.altair_chart(figure, width="stretch", alt=description, key=key)
+def chart(figure: Chart, description: str | None = None, place: Any = st) -> None:
+    """Draw an Altair chart as wide as its `place`, such as a column. `description` is for screen readers."""
+    place.altair_chart(figure, width="stretch", alt=description)
 
 
 def info(text: str) -> None:

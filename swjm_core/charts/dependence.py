@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from swjm_core.charts.theme import OUTCOME_COLOURS, Chart, finish
+from swjm_core.charts.theme import OUTCOME_COLOURS, Chart, finish, tooltips
 
 
 def dependence_chart(table: pd.DataFrame, outcome: str, variable: str, title: str | None = None) -> Chart:
@@ -18,13 +18,9 @@ def dependence_chart(table: pd.DataFrame, outcome: str, variable: str, title: st
         "scale": alt.Scale(domain=[0, top]),
         "axis": alt.Axis(format="~%", tickCount=5),
     }
-    names = {"risk": "Average risk", "low": "Refits from", "high": "Refits to"}
-    base = alt.Chart(rows).encode(
-        tooltip=[
-            alt.Tooltip("value:Q", title="Value", format=".4~g") if numeric else alt.Tooltip("value:N", title="Value"),
-            *(alt.Tooltip(f"{field}:Q", title=name, format=".1%") for field, name in names.items()),
-        ]
-    )
+    tips = tooltips(".4~g" if numeric else None, value="Value")
+    tips += tooltips(".1%", risk="Average risk", low="Refits from", high="Refits to")
+    base = alt.Chart(rows).encode(tooltip=tips)
     if numeric:
         base = base.encode(x=alt.X("value:Q", title=variable).scale(zero=False, nice=False).axis(tickCount=6))
         band = base.mark_area(color=colour, opacity=0.18).encode(y=alt.Y("low:Q", **risk), y2="high:Q")

@@ -55,14 +55,9 @@ def observed_chart(curves: pd.DataFrame, measure: str, time_unit: str | None = N
             ),
         )
     )
-    hover = lines.mark_point(opacity=0, size=200).encode(
-        tooltip=[
-            alt.Tooltip("group:N", title="Group"),
-            alt.Tooltip("time:Q", title=time_title(time_unit), format=",.4~r"),
-            alt.Tooltip("value:Q", title=curve.axis, format=".1%" if curve.format == "%" else ".2f"),
-            alt.Tooltip("at_risk:Q", title="At risk", format=","),
-        ]
-    )
+    tips = tooltips(group="Group") + tooltips(",.4~r", time=time_title(time_unit))
+    tips += tooltips(".1%" if curve.format == "%" else ".2f", value=curve.axis) + tooltips(",", at_risk="At risk")
+    hover = lines.mark_point(opacity=0, size=200).encode(tooltip=tips)
     return finish(alt.layer(lines, hover, *at_risk_rows(counts, groups)), HEIGHT)
 
 

@@ -107,10 +107,7 @@ def role_map(table: pd.DataFrame, ratio_name: str) -> Chart:
             y=y,
             color=alt.Color("role:N", legend=legend).scale(domain=names, range=colours),
             shape=alt.Shape("role:N", legend=legend).scale(domain=names, range=shapes),
-            tooltip=[
-                alt.Tooltip("label:N", title="Variable"),
-                *(alt.Tooltip(f"{o}:Q", format=".2f") for o in OUTCOMES),
-            ],
+            tooltip=tooltips(label="Variable") + tooltips(".2f", readmission="readmission", death="death"),
         ),
         named.mark_text(color=INK, fontSize=11.5, limit=labels.LABEL_LIMIT, align=alt.ExprRef("datum.align")).encode(
             x=alt.X("label_x:Q", **axes["readmission"]), y=alt.Y("label_y:Q", **axes["death"]), text="name:N"

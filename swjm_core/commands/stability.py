@@ -23,23 +23,21 @@ from swjm_core.words import number_text, wrapped
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_model_options(parser)
-    group = parser.add_argument_group("stability")
+    add = parser.add_argument_group("stability").add_argument
     for flag, default, meaning in (
         ("--subsamples", SUBSAMPLES, "refits on half the patients"),
         ("--noise-draws", NOISE_DRAWS, "sets of noise copies to race the variables against"),
         ("--matters", MATTERS, "the smallest ratio that would matter"),
     ):
-        group.add_argument(
-            flag, type=type(default), default=default, metavar="N", help=f"{meaning} (default: {default})"
-        )
-    group.add_argument(
+        add(flag, type=type(default), default=default, metavar="N", help=f"{meaning} (default: {default})")
+    add(
         "--dependence",
         action="append",
         default=[],
         metavar="VARIABLE",
         help="give the risks by --horizon across this variable's values; repeat for more",
     )
-    group.add_argument("--horizon", type=float, metavar="TIME", help="the time for --dependence, in the cohort's unit")
+    add("--horizon", type=float, metavar="TIME", help="the time for --dependence, in the cohort's unit")
     add_scheduler_option(parser)
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print JSON instead of tables")

@@ -13,15 +13,15 @@ import pandas as pd
 from swjm_core.arrays import Floats
 from swjm_core.display.entries import Entry, entry
 from swjm_core.display.frequencies import EXPECTED, Figure, in_hundred
-from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizon
-from swjm_core.display.model_card import CAVEATS, history_text
+from swjm_core.display.horizons import horizons_ahead, moment_text, period_text, usual_horizon
+from swjm_core.display.model_card import CAVEATS
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.risks import MEASURES, History
 from swjm_core.prediction.caseload import Caseload
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.terms.inputs import Input
-from swjm_core.words import named
+from swjm_core.words import counted, named
 
 BASELINE = "Baseline"
 MAX_SCENARIOS = 3
@@ -94,7 +94,11 @@ class Forecast:
     @property
     def history_text(self) -> str:
         """Such as "Alive at day 180, after 2 readmissions". Empty without a history."""
-        return history_text(self.history, self.estimate.time_unit) if self.history else ""
+        if not self.history:
+            return ""
+        count = self.history.readmissions
+        past = f"after {counted(count, 'readmission')}" if count else "with no readmission"
+        return f"Alive at {moment_text(self.history.alive_at, self.estimate.time_unit)}, {past}"
 
     def figure(self, measure: str, outlook: Outlook | None = None) -> Figure:
         """At the chosen horizon, by default the baseline's."""

@@ -1,9 +1,8 @@
 """A model in words, for somebody who never sees its cohort."""
 
-from swjm_core.display.horizons import duration_text, horizons, moment_text
+from swjm_core.display.horizons import duration_text, horizons
 from swjm_core.display.wording import percent_text
 from swjm_core.models.catalog import MODELS
-from swjm_core.models.risks import History
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.scorecard import STABLE, Metric
 from swjm_core.words import counted, named
@@ -72,8 +71,3 @@ def stability_text(estimate: Estimate) -> str:
     if shaky := [name for name in estimate.variables if shares.get(name, 0) < STABLE]:
         return f"{lead} these variables were chosen less than {STABLE:.0%} of the time: {named(shaky)}."
     return f"{lead} every variable here was chosen at least {STABLE:.0%} of the time."
-
-
-def history_text(history: History, unit: str | None) -> str:
-    past = f"after {counted(history.readmissions, 'readmission')}" if history.readmissions else "with no readmission"
-    return f"Alive at {moment_text(history.alive_at, unit)}, {past}"

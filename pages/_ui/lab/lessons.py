@@ -28,8 +28,7 @@ def show_death() -> None:
     )
     ratio = trial.ratios.loc["readmission", "ratio"]
     left, right = st.columns([3, 2], gap="large")
-    with left:
-        widgets.chart(trial_chart(trial.ratios, "readmission"), "The readmission ratio by three analyses")
+    widgets.chart(trial_chart(trial.ratios, "readmission"), "The readmission ratio by three analyses", left)
     right.markdown(
         f"- **Counting gives {ratio[COUNTING]:.2f}.** Whoever lives longer has more time to be readmitted. That is the "
         "real load on a hospital, but it is not the drug's effect on a patient's rate.\n"
@@ -65,8 +64,7 @@ def show_frailty() -> None:
         f"The joint model never sees anyone's frailty, yet puts its variance at {trial.frailty_variance:.2f}.",
     )
     for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
-        with column:
-            widgets.chart(trial_chart(ratios, outcome), f"The {outcome} ratio with and without frailty")
+        widgets.chart(trial_chart(ratios, outcome), f"The {outcome} ratio with and without frailty", column)
     death = ratios.loc["death"]
     st.markdown(
         f"The true death ratio is {death['true'].iloc[0]:.2f}. Ignoring frailty gives "

@@ -107,8 +107,7 @@ def _recovery(simulation: Simulation, fit: sw.Fit) -> None:
 def truth_charts(coefficients: pd.DataFrame) -> None:
     reach = 1.3 * coefficients[["true", "estimate"]].abs().max(axis=None)
     for column, outcome in zip(st.columns(2, gap="medium"), OUTCOMES, strict=True):
-        with column:
-            widgets.chart(truth_chart(coefficients, outcome, reach), f"True and estimated effects on {outcome}")
+        widgets.chart(truth_chart(coefficients, outcome, reach), f"True and estimated effects on {outcome}", column)
 
 
 def _roles(found: Recovery) -> None:

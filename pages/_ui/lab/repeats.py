@@ -40,8 +40,7 @@ def _results(repeats: pd.DataFrame) -> None:
     kind = choose_estimate("repeat-estimate", "penalized")
     rows, means = repeats[repeats["estimate"] == kind], summarise_repeats(repeats).loc[kind]
     for column, measure in zip(st.columns(2, gap="large"), ("wrong", "error"), strict=True):
-        with column:
-            widgets.chart(repeats_chart(rows, measure, MEASURES[measure]), f"{MEASURES[measure]} by penalty")
+        widgets.chart(repeats_chart(rows, measure, MEASURES[measure]), f"{MEASURES[measure]} by penalty", column)
     table = {
         title: means[measure].map("{:.2f} ± ".format) + means[f"{measure}_se"].map("{:.2f}".format)
         for measure, title in MEASURES.items()

@@ -12,13 +12,11 @@ from _ui.patient import inputs as patient_inputs
 from _ui.patient import model as patient_model
 from _ui.tables import download
 from _ui.text import escape
-from swjm_core import Estimate, History
 from swjm_core.charts.patient import contribution_chart, risk_chart, shows_cohort
 from swjm_core.display.forecast import SAME_HISTORY, Forecast, make_forecast
 from swjm_core.display.horizons import horizons_ahead, usual_horizon
 from swjm_core.display.model_card import ASSOCIATIONS
 from swjm_core.display.wording import ratio_text
-from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS
 from swjm_core.reports import fragments
 
@@ -27,7 +25,7 @@ Start = Callable[[], tuple[Mapping[str, Any], str]]
 
 
 @st.fragment
-def show(estimate: Estimate, key: str, start: Start, reset_label: str) -> None:
+def show(estimate: sw.Estimate, key: str, start: Start, reset_label: str) -> None:
     """A changed input redraws only this, and not the navigation, the styles or the model's details above it."""
     inputs, answers = st.columns([1, 3], gap="medium")
     with inputs.container(border=True, key="patient-form"):
@@ -41,7 +39,7 @@ def show(estimate: Estimate, key: str, start: Start, reset_label: str) -> None:
         _answers(estimate, values, key, patient_key)
 
 
-def _answers(estimate: Estimate, values: Mapping[str, Any], key: str, patient_key: str) -> None:
+def _answers(estimate: sw.Estimate, values: Mapping[str, Any], key: str, patient_key: str) -> None:
     """All inputs are drawn before anything can fail, so that a mistake in one loses none of the others."""
     top = st.container()
     history = patient_inputs.history(estimate, patient_key)
@@ -53,14 +51,14 @@ def _answers(estimate: Estimate, values: Mapping[str, Any], key: str, patient_ke
             with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
                 forecast = make_forecast(estimate, values, scenarios, history, choose_horizon(estimate, key, history))
                 download("Report to print", lambda: sw.patient_report(forecast), "patient_report.html", "print")
-        except InputError as error:
+        except sw.InputError as error:
             st.warning(escape(error), icon=":material/warning:")
             return
         _headlines(forecast)
     _details(forecast)
 
 
-def choose_horizon(estimate: Estimate, key: str, history: History | None = None) -> float:
+def choose_horizon(estimate: sw.Estimate, key: str, history: sw.History | None = None) -> float:
     options = horizons_ahead(estimate.description, history)
     labels = {time: escape(name) for time, name in options.items()}
     return widgets.choice("Look ahead", labels, f"{key}-{labels}", default=usual_horizon(options), wrap=True)

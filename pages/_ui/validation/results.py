@@ -151,11 +151,9 @@ def _calibration(view: View) -> None:
         st.caption("This needs every readmission to be recorded, and enough follow-up.")
         return
     left, right = st.columns(2, gap="large")
-    with left:
-        widgets.chart(charts.count_chart(counts, result.time_unit), "Observed and predicted readmissions over time")
+    widgets.chart(charts.count_chart(counts, result.time_unit), "Observed and predicted readmissions over time", left)
     if not isinstance(figure := draw("count"), str):
-        with right:
-            widgets.chart(figure, "Observed against predicted readmissions")
+        widgets.chart(figure, "Observed against predicted readmissions", right)
 
 
 def _decisions(view: View) -> None:

@@ -78,10 +78,8 @@ def probe(base: Base, cohort: Cohort, name: str, monitor: Monitor) -> list[Effec
     errors = np.nan_to_num(cautious_refit(solution, settings.seed).errors, nan=np.inf)
     outcomes = np.flatnonzero(design.event_counts.any(axis=1))
     # Confirmation tests all of a variable's coefficients together, at Benjamini-Hochberg's level for one more.
-    level, freedom = (
-        LEVEL * (len(base.variables) + 1) / len(encoding_of(cohort).names),
-        max(len(outcomes) * len(terms), 1),
-    )
+    level = LEVEL * (len(base.variables) + 1) / len(encoding_of(cohort).names)
+    freedom = max(len(outcomes) * len(terms), 1)
     needed = np.sqrt(chndtrinc(chdtri(freedom, level), freedom, 1 - POWER))
     events, overlap, effects = _events(small, group, settings.model), _overlap(design, terms), []
     for k, term in enumerate(terms):

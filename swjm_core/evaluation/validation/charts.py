@@ -16,17 +16,14 @@ SOLID, DASHED, DOTTED = [1, 0], [6, 4], [2, 3]
 
 def _lines(table: pd.DataFrame, styles: dict[str, tuple[str, list[int]]]) -> alt.Chart:
     """A line for each value of the column `line`, with its colour and dashes."""
-    names, legend = (
-        list(styles),
-        alt.Legend(title=None, orient="bottom", columns=2, symbolType="stroke", symbolSize=500),
-    )
+    legend = alt.Legend(title=None, orient="bottom", columns=2, symbolType="stroke", symbolSize=500)
     colours, dashes = zip(*styles.values(), strict=True)
     return (
         alt.Chart(table)
         .mark_line(strokeWidth=2, clip=True)
         .encode(
-            color=alt.Color("line:N", legend=legend).scale(domain=names, range=list(colours)),
-            strokeDash=alt.StrokeDash("line:N", legend=legend).scale(domain=names, range=list(dashes)),
+            color=alt.Color("line:N", legend=legend).scale(domain=list(styles), range=list(colours)),
+            strokeDash=alt.StrokeDash("line:N", legend=legend).scale(domain=list(styles), range=list(dashes)),
         )
     )
 
