@@ -29,11 +29,12 @@ class Situation(NamedTuple):
 
     ratios: Floats  # (2, patients) for readmission and for death
     variance: ByPatient  # of the frailty
+    power: ByPatient  # of the frailty, on death
     history: History | None = None
     past_ratios: Floats | None = None  # (2, patients) during the history, where they differ
 
     def of(self, patients: slice) -> "Situation":
-        """Some of the patients, where the variance is the same for all."""
+        """Some of the patients, where the frailty's law is the same for all."""
         past = None if self.past_ratios is None else self.past_ratios[:, patients]
         return self._replace(ratios=self.ratios[:, patients], past_ratios=past)
 

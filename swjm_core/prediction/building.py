@@ -14,7 +14,7 @@ from swjm_core.models.risks import Situation
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.curves import risk_curves
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.parameters import covariance_table
+from swjm_core.prediction.parameters import Frailty, covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
 from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.selection.confirmation import cautious_refit
@@ -91,12 +91,11 @@ def build_estimate(
         settings=settings,
         kind=kind,
         encoding=design.encoding,
-        alpha=pd.Series(theta[0] / design.scale, terms, name="alpha"),
-        beta=pd.Series(theta[1] / design.scale, terms, name="beta"),
+        coefficients=theta / design.scale,
         covariance=covariance_table(covariance, outcome, term, terms),
-        frailty_variance=variance,
-        means=pd.Series(design.average_patient, terms),
-        scale=pd.Series(design.scale, terms),
+        frailty=Frailty(variance),
+        term_means=design.average_patient,
+        term_scale=design.scale,
         baselines=baselines,
         description=Description(*counts, *follow_up, cohort.time_unit, bool(cohort.first_event_only)),
         details=CohortDetails(design, theta, variance, baselines, settings.seed, refit, unsure),
@@ -135,7 +134,9 @@ def _draws(design: DesignMatrix, refit: Refit, baselines: Baselines, seed: int) 
     coefficients += np.random.default_rng(seed).standard_normal(coefficients.shape) * np.sqrt(refit.added_variance)
     theta = np.zeros((len(variance), *refit.mask.shape))
     theta[:, refit.mask] = coefficients
-    return Draws(theta / design.scale, variance, tuple(curve.astype(np.float32) for curve in curves))
+    return Draws(
+        theta / design.scale, variance, np.ones_like(variance), tuple(curve.astype(np.float32) for curve in curves)
+    )
 
 
 def _risk_spread(design: DesignMatrix, eta: Floats, variance: float, baselines: Baselines) -> RiskSpread:
@@ -143,7 +144,7 @@ def _risk_spread(design: DesignMatrix, eta: Floats, variance: float, baselines: 
     ratios = np.exp(eta[:, units[np.lexsort(eta[:, units])]])
     ratios = ratios[:, np.unique(np.linspace(0, design.n - 1, SPREAD_PATIENTS).round().astype(int))]
     times = design.cohort.stop.max() * np.linspace(0, 1, SPREAD_TIMES) ** 2
-    risks = risk_curves(design.name, baselines, Situation(ratios, variance), times)[:2]
+    risks = risk_curves(design.name, baselines, Situation(ratios, variance, 1.0), times)[:2]
     # A patient whose own clock has run past the follow-up keeps their last risk, so that the order stays whole.
     quantiles = np.quantile(np.fmax.accumulate(risks, axis=2), LEVELS, axis=1, method="nearest").swapaxes(0, 1)
     return RiskSpread(

@@ -37,7 +37,9 @@ class Caseload:
     def curves(self, times: Floats) -> Floats:
         """(measures, patients, times), NaN where follow-up gives no answer."""
         estimate = self.estimate
-        situation = Situation(self.ratios, estimate.frailty_variance, self.history, self._past_ratios)
+        situation = Situation(
+            self.ratios, estimate.frailty_variance, estimate.frailty_power, self.history, self._past_ratios
+        )
         curves = risk_curves(estimate.model, estimate.baselines, situation, times)
         curves[:, :, times > estimate.follow_up * (1 + 1e-12)] = np.nan
         if estimate.first_event_only:

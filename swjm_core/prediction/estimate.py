@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
-from swjm_core.errors import InputError, write_file
+from swjm_core.errors import InputError, require_choice, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.risks import MEASURES, History
 from swjm_core.prediction.caseload import INTERVAL_PARTS, Caseload
 from swjm_core.prediction.parameters import Parameters
 from swjm_core.prediction.saved import model_bytes
+from swjm_core.prediction.uncertainty import Z_95
 
 Times = float | Sequence[float] | Floats
 Patients: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -47,22 +48,25 @@ class Risks:
 class Estimate(Parameters):
     """A fitted model, and what can be asked of it."""
 
-    @property
-    def alpha_se(self) -> pd.Series:
-        return self._errors("readmission").rename("alpha_se")
-
-    @property
-    def beta_se(self) -> pd.Series:
-        return self._errors("death").rename("beta_se")
-
-    def _errors(self, outcome: str) -> pd.Series:
-        errors = dict(zip(self.covariance.index, np.sqrt(np.diag(self.covariance)), strict=True))
-        return pd.Series([errors.get((outcome, term), np.nan) for term in self.alpha.index], self.alpha.index)
-
     def summary(self) -> pd.DataFrame:
         """The terms in use, with their coefficients and standard errors."""
         table = pd.concat([self.alpha, self.alpha_se, self.beta, self.beta_se], axis=1).rename_axis("term")
         return table[(self.alpha != 0) | (self.beta != 0)]
+
+    def effect(self, variable: str, values: Sequence[Any] | Floats) -> pd.DataFrame:
+        """A row per value: each outcome's log ratio against the variable's typical value, with 95% limits."""
+        group = self.encoding.group(require_choice("The variable", variable, self.encoding.names))
+        index = pd.Index(np.ravel(values), name=variable)
+        terms = self.encoding.only([variable]).encode(
+            pd.DataFrame({variable: [self.encoding[variable].typical, *index]})
+        )
+        changes = terms[1:] - terms[0]
+        columns: dict[str, Floats] = {}
+        for k, outcome in enumerate(OUTCOMES):
+            log_ratio = changes @ self.coefficients[k, self.encoding.terms_of(variable)]
+            margin = Z_95 * self.errors(k, group, changes)
+            columns |= {outcome: log_ratio, f"{outcome}_low": log_ratio - margin, f"{outcome}_high": log_ratio + margin}
+        return pd.DataFrame(columns, index)
 
     def baseline_hazard(self, times: Times | None = None) -> pd.DataFrame:
         """The average patient's cumulative hazards, by default at every event time. NaN beyond follow-up."""

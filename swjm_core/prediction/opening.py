@@ -13,23 +13,19 @@ from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
 from swjm_core.models.follow_up import Baselines, CumulativeHazard
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.parameters import StoredDetails, covariance_table
+from swjm_core.prediction.migration import from_format_1
+from swjm_core.prediction.parameters import KINDS, Frailty, StoredDetails, covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
 from swjm_core.prediction.saved import FORMAT, VERSION, checksum
-from swjm_core.prediction.scorecard import Grade, Metric, Scorecard, worst
+from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.selection.settings import Settings
+from swjm_core.terms.curves import Curve
 from swjm_core.terms.encoding import Encoding
 from swjm_core.terms.groups import Indicators, Straight, TermGroup
-from swjm_core.terms.inputs import Category, number_input
+from swjm_core.terms.inputs import Category, Measurement, number_input
 
 MAX_BYTES = 50_000_000
-SAVED_GRADES = {  # as a verdict of format 1 words them
-    Grade.POOR: ": do not rely on it.",
-    Grade.LIMITED: ": use with caution.",
-    Grade.UNKNOWN: ": cannot be judged.",
-    Grade.GOOD: ": holds up.",
-}
 
 
 def load_model(source: str | PathLike[str] | bytes) -> Estimate:
@@ -57,9 +53,9 @@ def load_model(source: str | PathLike[str] | bytes) -> Estimate:
             f"{VERSION}. Update the swjm dashboard."
         )
     try:
-        if version != VERSION or content["checksum"] != checksum(content["model"]):
+        if version not in (1, VERSION) or content["checksum"] != checksum(content["model"]):
             raise ValueError
-        return _estimate(content["model"])
+        return _estimate(from_format_1(content["model"]) if version == 1 else content["model"])
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"This model file is damaged, or was edited after it was saved. {repair}") from None
 
@@ -69,26 +65,30 @@ def _estimate(model: dict[str, Any]) -> Estimate:
     terms, description = pd.Index(encoding.terms), Description(**model["cohort"])
     for count in description[:6]:
         require_number("count", count, 0)
-    require_number("variance", model["frailty_variance"], 0, MAX_FRAILTY_VARIANCE)
+    frailty = Frailty(**{name: np.nan if value is None else float(value) for name, value in model["frailty"].items()})
+    require_number("variance", frailty.variance, 0, MAX_FRAILTY_VARIANCE)
+    require_number("power", frailty.power, -100, 100)
     outcome = np.array([OUTCOMES.index(name) for name, _ in model["estimated"]], dtype=int)
     term = np.array([encoding.terms.index(name) for _, name in model["estimated"]], dtype=int)
-    baselines = Baselines(**{name: _curve(**curve) for name, curve in model["baselines"].items()})
+    baselines = Baselines(**{name: _baseline(**curve) for name, curve in model["baselines"].items()})
     draws = model["draws"] and _draws(baselines, **model["draws"])
     times = _numbers(model["risk_spread"]["times"], -1)
     quantiles = _numbers(model["risk_spread"]["quantiles"], 2, len(LEVELS), len(times)).astype(np.float32)
     spread = RiskSpread(times, np.where(quantiles < 0, np.nan, quantiles))
     estimate = Estimate(
         settings=Settings(**model["settings"]),
-        kind=require_choice("kind", model["kind"], ("confirmed", "penalized", "unpenalized", "borrowed")),
+        kind=require_choice("kind", model["kind"], KINDS),
         encoding=encoding,
-        **{k: pd.Series(_numbers(model[k], len(terms)), terms, name=k) for k in ("alpha", "beta", "means", "scale")},
+        coefficients=_numbers(model["coefficients"], 2, len(terms)),
         covariance=covariance_table(_numbers(model["covariance"], len(term), len(term)), outcome, term, terms),
-        frailty_variance=model["frailty_variance"],
+        frailty=frailty,
+        term_means=_numbers(model["means"], len(terms)),
+        term_scale=_numbers(model["scale"], len(terms)),
         baselines=baselines,
         description=description,
         details=StoredDetails(draws, spread),
         notes=tuple(map(str, model["notes"])),
-        scorecard=_scorecard(**model["scorecard"]),
+        scorecard=Scorecard.from_record(model["scorecard"]),
     )
     if draws and draws.coefficients.shape[2] != len(encoding.only(estimate.variables).terms):
         raise ValueError
@@ -102,35 +102,34 @@ def _numbers(values: Any, *shape: int) -> Floats:
 def _variable(type: str, name: str, **fields: Any) -> TermGroup:
     if type == "numeric":
         median, low, high = (float(fields[key]) for key in ("typical", "low", "high"))
-        return Straight(number_input(str(name), median, low, high, bool(fields["whole"])))
+        number = number_input(str(name), median, low, high, bool(fields["whole"]))
+        return _curve(number, **fields["curve"]) if "curve" in fields else Straight(number)
     levels, pooled = (tuple(map(str, fields[key])) for key in ("levels", "pooled"))
     typical, reference = (require_choice(key, fields[key], levels) for key in ("typical", "reference"))
     return Indicators(Category(str(name), typical, levels, pooled), reference)
 
 
-def _scorecard(validated_on: str, verdict: str, metrics: Any, subsamples: int, selected: Any) -> Scorecard:
-    def metric(outcome: str, time: float, **values: Any) -> Metric:
-        numbers = {name: None if value is None else float(value) for name, value in values.items()}
-        return Metric(require_choice("outcome", outcome, OUTCOMES), float(time), **numbers)
-
-    shares = tuple((str(name), float(share)) for name, share in selected)
-    grade = worst(grade for grade, words in SAVED_GRADES.items() if words in str(verdict))
-    scores = tuple(metric(**fields) for fields in metrics)
-    return Scorecard(str(validated_on), str(verdict), scores, int(subsamples), shares, grade)
+def _curve(number: Measurement, knots: Any, basis: Any, slopes: Any, mean: float, deviation: float) -> Curve:
+    points, table = _numbers(knots, -1), _numbers(basis, len(slopes), len(knots))
+    if not (np.diff(points) > 0).all():
+        raise ValueError
+    terms = tuple(tuple(term) for term in table.tolist())
+    return Curve(number, tuple(points.tolist()), terms, tuple(map(float, slopes)), float(mean), float(deviation))
 
 
-def _curve(times: Any, values: Any, end: float) -> CumulativeHazard:
+def _baseline(times: Any, values: Any, end: float) -> CumulativeHazard:
     curve = CumulativeHazard(_numbers(times, len(times)), _numbers(values, len(times)), float(end))
     if (np.diff([curve.times, curve.values], prepend=0) < 0).any():
         raise ValueError
     return curve
 
 
-def _draws(baselines: Baselines, coefficients: Any, variance: Any, curves: Any) -> Draws:
+def _draws(baselines: Baselines, coefficients: Any, variance: Any, power: Any, curves: Any) -> Draws:
     n = len(variance)
     shaped = (_numbers(own, n, len(curve_times(curve))) for own, curve in zip(curves, baselines, strict=True))
     return Draws(
         _numbers(coefficients, n, 2, len(coefficients[0][0])),
         _numbers(variance, n),
+        _numbers(power, n),
         tuple(c.astype(np.float32) for c in shaped),
     )

@@ -1,5 +1,6 @@
 """Everything that a fitted model knows, as plain data. `Estimate` adds what can be asked of it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -14,7 +15,20 @@ from swjm_core.prediction.population import Description, RiskSpread
 from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.prediction.uncertainty import Draws
 from swjm_core.selection.settings import Settings
+from swjm_core.terms.curves import Curve
 from swjm_core.terms.encoding import Encoding
+from swjm_core.terms.groups import TermGroup
+
+KINDS = ("forecast", "confirmed", "penalized", "unpenalized", "borrowed")
+
+
+class Frailty(NamedTuple):
+    """The hidden multiplier of a patient's readmission rate. A standard error is NaN where its value was held."""
+
+    variance: float = 0.0
+    power: float = 1.0  # the death rate is multiplied by the frailty to this power
+    variance_se: float = np.nan
+    power_se: float = np.nan
 
 
 class Details(Protocol):
@@ -34,17 +48,20 @@ class StoredDetails(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parameters:
-    """Coefficients are Series over all terms, on the original scale, 0 where a term is left out."""
+    """Arrays run over the encoding's terms, on the original scale. A term that is left out has coefficients of 0.
+
+    The Series (`alpha`, `beta`, `means`, `scale` and the standard errors) run over straight terms instead: a curve has
+    one entry there, for the straight line nearest to it.
+    """
 
     settings: Settings
-    kind: str  # "confirmed", "penalized", "unpenalized" or "borrowed"
+    kind: str  # one of KINDS
     encoding: Encoding
-    alpha: pd.Series
-    beta: pd.Series
-    covariance: pd.DataFrame  # over the (outcome, term) pairs that were estimated without penalty
-    frailty_variance: float
-    means: pd.Series  # the average patient
-    scale: pd.Series  # standard deviations
+    coefficients: Floats  # (2, terms) readmission, then death
+    covariance: pd.DataFrame  # over the (outcome, term) pairs that were estimated
+    frailty: Frailty
+    term_means: Floats  # (terms,) the average patient
+    term_scale: Floats  # (terms,) standard deviations
     baselines: Baselines
     description: Description
     details: Details
@@ -75,17 +92,73 @@ class Parameters:
     def risk_spread(self) -> RiskSpread:
         return self.details.risk_spread
 
+    @property
+    def frailty_variance(self) -> float:
+        return self.frailty.variance
+
+    @property
+    def frailty_power(self) -> float:
+        return self.frailty.power
+
+    @property
+    def frailty_variance_se(self) -> float:
+        return self.frailty.variance_se
+
+    @property
+    def frailty_power_se(self) -> float:
+        return self.frailty.power_se
+
     @cached_property
     def variables(self) -> list[str]:
         """The variables that the model uses."""
-        used = (self.alpha != 0) | (self.beta != 0)
-        return [self.encoding.names[v] for v in np.unique(self.encoding.owner[used.to_numpy()])]
+        return [self.encoding.names[v] for v in np.unique(self.encoding.owner[self.coefficients.any(axis=0)])]
 
     @cached_property
     def in_use(self) -> tuple[Encoding, Floats]:
-        """The encoding of `variables`, and its terms' alpha, beta and means, (3, terms)."""
-        used = self.encoding.only(self.variables)
-        return used, np.array([self.alpha, self.beta, self.means])[:, self.alpha.index.get_indexer(used.terms)]
+        """The encoding of `variables`, and its terms' two coefficients and means, (3, terms)."""
+        used = np.isin(self.encoding.owner, self.encoding.owner[self.coefficients.any(axis=0)])
+        return self.encoding.only(self.variables), np.vstack([self.coefficients, self.term_means])[:, used]
+
+    @cached_property
+    def alpha(self) -> pd.Series:
+        return self._straight("alpha", lambda group, own: group.straightened() @ self.coefficients[0, own])
+
+    @cached_property
+    def beta(self) -> pd.Series:
+        return self._straight("beta", lambda group, own: group.straightened() @ self.coefficients[1, own])
+
+    @cached_property
+    def alpha_se(self) -> pd.Series:
+        return self._straight("alpha_se", lambda group, _: self.errors(0, group, group.straightened()))
+
+    @cached_property
+    def beta_se(self) -> pd.Series:
+        return self._straight("beta_se", lambda group, _: self.errors(1, group, group.straightened()))
+
+    @cached_property
+    def means(self) -> pd.Series:
+        return self._straight("mean", lambda g, own: [g.mean] if isinstance(g, Curve) else self.term_means[own])
+
+    @cached_property
+    def scale(self) -> pd.Series:
+        return self._straight("scale", lambda g, own: [g.deviation] if isinstance(g, Curve) else self.term_scale[own])
+
+    def errors(self, outcome: int, group: TermGroup, weights: Floats) -> Floats:
+        """Standard errors of sums of a group's coefficients, a row of `weights` each. NaN if none was estimated."""
+        places = np.array([self._places.get((OUTCOMES[outcome], term), -1) for term in group.terms], dtype=int)
+        estimated = places >= 0
+        block, own = self.covariance.to_numpy()[np.ix_(places[estimated], places[estimated])], weights[:, estimated]
+        unknown = ~own.any(axis=1) & (weights.any(axis=1) | ~estimated.any())
+        return np.where(unknown, np.nan, np.sqrt(np.maximum((own @ block * own).sum(axis=1), 0)))
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, str], int]:
+        return {pair: place for place, pair in enumerate(self.covariance.index)}
+
+    def _straight(self, name: str, values: Callable[[TermGroup, slice], Iterable[float]]) -> pd.Series:
+        groups = self.encoding.groups
+        numbers = [value for group in groups for value in values(group, self.encoding.terms_of(group.name))]
+        return pd.Series(numbers, [term for group in groups for term in group.straight_terms], float, name)
 
 
 def covariance_table(values: Floats, outcome: Ints, term: Ints, terms: pd.Index) -> pd.DataFrame:

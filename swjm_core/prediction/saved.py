@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from swjm_core.prediction.parameters import Parameters
-from swjm_core.prediction.scorecard import Scorecard
+from swjm_core.terms.curves import Curve
 from swjm_core.terms.groups import TermGroup
 
-FORMAT, VERSION = "swjm model", 1
+FORMAT, VERSION = "swjm model", 2
 
 
 def model_bytes(estimate: Parameters) -> bytes:
@@ -22,30 +22,29 @@ def model_bytes(estimate: Parameters) -> bytes:
         "cohort": estimate.description._asdict(),
         "variables": [_group_record(group) for group in estimate.encoding.groups],
         "terms": estimate.encoding.terms,
-        **{name: getattr(estimate, name).tolist() for name in ("alpha", "beta", "means", "scale")},
-        "frailty_variance": estimate.frailty_variance,
+        "coefficients": estimate.coefficients,
+        "means": estimate.term_means,
+        "scale": estimate.term_scale,
+        "frailty": {name: None if np.isnan(value) else value for name, value in estimate.frailty._asdict().items()},
         "estimated": list(estimate.covariance.index),
         "covariance": estimate.covariance.to_numpy(),
         "baselines": {name: curve._asdict() for name, curve in estimate.baselines._asdict().items()},
         "draws": draws and draws._asdict(),
         "risk_spread": {"times": spread.times, "quantiles": np.nan_to_num(spread.quantiles, nan=-1)},
         "notes": estimate.notes,
-        "scorecard": _scorecard_record(estimate.scorecard),
+        "scorecard": estimate.scorecard.to_record(),
     }
     model = json.loads(json.dumps(model, default=_plain))
     return _canonical({"format": FORMAT, "version": VERSION, "checksum": checksum(model), "model": model})
 
 
 def _group_record(group: TermGroup) -> dict[str, Any]:
+    if isinstance(group, Curve):
+        curve = asdict(group)
+        return {"type": "numeric", **curve.pop("number"), "curve": curve}
     if group.reference is None:
         return {"type": "numeric", **asdict(group.inputs[0])}
     return {"type": "categorical", "reference": group.reference, **asdict(group.inputs[0])}
-
-
-def _scorecard_record(card: Scorecard) -> dict[str, Any]:
-    record = card._asdict() | {"metrics": [metric._asdict() for metric in card.metrics]}
-    del record["grade"]  # the file holds it only within the verdict's text
-    return record
 
 
 def _plain(value: Any) -> Any:

@@ -20,6 +20,7 @@ class Draws(NamedTuple):
 
     coefficients: Floats  # (draws, 2, terms of the variables in use)
     variance: Floats  # (draws,)
+    power: Floats  # (draws,)
     curves: tuple[Floats, ...]  # for each baseline, (draws, points) its values at `curve_times`
 
 
@@ -78,7 +79,7 @@ def resampled_measures(
     for low in range(0, cases.shape[1], size):
         patient, time, draw = cases[:, low : low + size]
         now, past = ratios[0][:, patient, draw], ratios[-1][:, patient, draw]
-        situation = Situation(now, draws.variance[draw, None], history, past)
+        situation = Situation(now, draws.variance[draw, None], draws.power[draw, None], history, past)
         error = _ResampledBaselines(baselines, draws, draw[:, None], times[time, None])
         prognosis = MODELS[model].prognosis(baselines, situation, error)
         out[:, low : low + size] = np.squeeze(prognosis.measures(times[time, None], KNOTS), axis=2)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -54,6 +55,20 @@ class Encoding:
     def only(self, names: Collection[str]) -> "Encoding":
         wanted = set(names)
         return Encoding(tuple(group for group, name in zip(self.groups, self.names, strict=True) if name in wanted))
+
+    def replacing(self, *groups: TermGroup) -> "Encoding":
+        """With these groups in place of the ones of the same names."""
+        new = {group.name: group for group in groups}
+        return Encoding(tuple(new.get(group.name, group) for group in self.groups))
+
+    def terms_of(self, name: str) -> slice:
+        """Where a group's terms stand among all."""
+        return self._spans[name]
+
+    @cached_property
+    def _spans(self) -> dict[str, slice]:
+        edges = np.cumsum([0, *(len(group.terms) for group in self.groups)]).tolist()
+        return {name: slice(*span) for name, span in zip(self.names, pairwise(edges), strict=True)}
 
     def columns(self, frame: pd.DataFrame) -> Iterator[Floats]:
         """Each term's values in turn, so that a large table is never held twice."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
@@ -40,6 +41,15 @@ class TermGroup(ABC):
     def every_term(self) -> list[str]:
         """The terms, and the reference level's if there is one."""
         return list(self.level_terms.values()) or self.terms
+
+    @property
+    def straight_terms(self) -> list[str]:
+        """The terms that the group would have if nothing bent."""
+        return self.terms
+
+    def straightened(self) -> Floats:
+        """(straight terms, terms) from the group's coefficients to those of the nearest straight effect."""
+        return np.eye(len(self.terms))
 
     def contrast(self, term: str) -> str | None:
         """What a term of 0s and 1s compares, in words. None for a term that measures."""

@@ -65,7 +65,7 @@ DAMAGE = {
     "pickle": (lambda data: b"\x80\x04\x95\x05\x00", "not a saved model"),
     "other JSON": (lambda data: b"[1, 2]", "not a saved model"),
     "deeply nested": (lambda data: b"[" * 100_000, "not a saved model"),
-    "newer": (lambda data: data.replace(b'"version":1', b'"version":2'), "newer release"),
+    "newer": (lambda data: data.replace(b'"version":1', b'"version":99'), "newer release"),
     "one digit": (lambda data: data.replace(b'"alpha":[0.0', b'"alpha":[0.9'), "edited"),
     "missing part": (lambda data: resealed(lambda model: model.pop("baselines")), "damaged"),
     "wrong length": (lambda data: resealed(lambda model: model["beta"].pop()), "damaged"),
@@ -94,8 +94,7 @@ def test_a_path_that_cannot_be_used_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("grade", Grade)
-def test_the_worst_grade_is_recovered_from_the_saved_verdict(sample_fit, grade, tmp_path):
+def test_the_worst_grade_is_recovered_from_a_version_1_verdict(grade):
     verdict = Verdict([Finding("Readmission", Grade.GOOD, "Sound."), Finding("Death", grade, "See here.")], "")
-    sample_fit.estimate.scored(verdict=str(verdict), grade=grade).save(path := tmp_path / "model.json")
-    assert '"grade"' not in path.read_text()
-    assert sw.load_model(path).scorecard.grade is grade
+    old = resealed(lambda model: model["scorecard"].update(verdict=str(verdict)))
+    assert sw.load_model(old).scorecard.grade is grade

@@ -27,7 +27,9 @@ def average_risks(curves: Curves, patients: Floats, terms: Ints, grid: Floats, t
     shifts, back = np.unique(own @ grid.T, axis=1, return_inverse=True)
     ratios = np.exp(np.clip(shifts[:, :, None] + rest[:, None], -200, 200)).reshape(2, -1)
     at = np.array([time])
-    prognosis = MODELS[model].prognosis(curves.baselines, Situation(ratios, curves.frailty_variance), BaselineError())
+    prognosis = MODELS[model].prognosis(
+        curves.baselines, Situation(ratios, curves.frailty_variance, 1.0), BaselineError()
+    )
     shape, averages = (-1, len(patients)), []
     for risks, known in zip(prognosis.measures(at, KNOTS)[:2], prognosis.supported(at)[:2], strict=True):
         unknown = np.broadcast_to(~known, risks.shape).reshape(shape).mean(axis=1)

@@ -36,7 +36,7 @@ def forecast(estimate: Estimate, patients: pd.DataFrame, times: Floats) -> Forec
         description=estimate.description._replace(longest_follow_up=np.inf),
     )
     risks = endless.predict(patients, times)
-    situation = Situation(risks.ratios.to_numpy().T, estimate.frailty_variance)
+    situation = Situation(risks.ratios.to_numpy().T, estimate.frailty_variance, estimate.frailty_power)
     readmission, death, _, count = (
         MODELS[estimate.model].prognosis(estimate.baselines, situation, BaselineError()).supported(times)
     )
