@@ -134,14 +134,14 @@ def align_model(model: Estimate, outcome: str, encoding: Encoding) -> Aligned | 
     for theirs in model.encoding.groups:
         if (variable := ours.get(fold(theirs.name))) is None:
             continue
-        if type(variable) is not type(theirs) and theirs.name in model.variables:
+        if bool(variable.level_terms) != bool(theirs.level_terms) and theirs.name in model.variables:
             raise InputError(
                 f"'{variable.name}' is a category in one model and a number in the other. Load it as the outside "
                 "site did, or switch it off."
             )
         if variable.level_terms and theirs.level_terms:
             given[variable.name] = _their_levels(variable, theirs, coef)
-        elif type(variable) is type(theirs):
+        elif not variable.level_terms and not theirs.level_terms:
             given[variable.name] = {"": float(coef[theirs.name])}
             if theirs.name in model.variables and _apart(variable.inputs[0], theirs.inputs[0]):
                 notes.append(f"The typical {variable.name} is far from the outside site's. Check that the units agree.")

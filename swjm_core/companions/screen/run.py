@@ -153,5 +153,5 @@ def _labelled(cohort: Cohort, real: Features, scores: Scores) -> tuple[pd.DataFr
 
 
 def _used(estimate: Estimate, outcome: int) -> list[str]:
-    owners = estimate.encoding.owner[(estimate.alpha, estimate.beta)[outcome].to_numpy() != 0]
+    owners = estimate.encoding.owner[estimate.coefficients[outcome] != 0]
     return [estimate.encoding.names[owner] for owner in owners]
