@@ -5,6 +5,7 @@ Only the one that is asked for is imported.
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "dashboard")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold a character that the output's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = _parser(words[0]).parse_args(words)
         args.run(args)

@@ -11,8 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swjm_core.arrays import Flags, Floats, by_code
+from swjm_core.tables.clocks import with_offsets
+from swjm_core.tables.codes import EXACT, are_codes, spelling_matters
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
-from swjm_core.tables.dates import parse_dates
+from swjm_core.tables.dates import parse_dates, parse_moments
+from swjm_core.tables.durations import DURATION, IN_DAYS, parse_durations
 from swjm_core.tables.levels import distinct_cells, merge_spellings
 from swjm_core.tables.notes import Question
 from swjm_core.tables.options import Reading
@@ -24,7 +27,7 @@ from swjm_core.tables.spelling import (
     label,
     matches,
     parse_numbers,
-    words,
+    unambiguous,
 )
 from swjm_core.words import listed
 
@@ -35,22 +38,31 @@ DATE_LIKE = re.compile(
     rf"\d+[-/.]\d+[-/.]\d|\d+.{{0,3}}{LETTER}{{3,}}.{{0,3}}\d\d|{LETTER}{{3,}}\.? \d+{LETTER}*,? \d\d"
 )
 NUMBER_LIKE = re.compile(r"[\W_]*\d")
-KEY_NAME = re.compile(r"(id|key)\b")
-EXACT = 2.0**53  # larger whole numbers lose digits as floats
+MOMENT = re.compile(r"\S*\d{4}\S* \d\d?:\d\d")
 
 
 def type_column(name: str, cells: Any, reading: Reading) -> Column:
     """`cells` is an Arrow array of text, or a pandas Series of anything."""
+    column = _by_contents(name, cells, reading)
+    if column.kind != NUMBER or not are_codes(column):
+        return column
+    text = column.labels if column.text is None else column.text
+    remark = "holds codes, so it is a category and not a measurement"
+    return Column(
+        name, CATEGORY, merge_spellings(text), text, codes=column.values if column.odd is None else None, remark=remark
+    )
+
+
+def _by_contents(name: str, cells: Any, reading: Reading) -> Column:
     if not isinstance(cells, pd.Series):
         return _from_text(name, cells, reading)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return _from_levels(name, cells.array, reading)
     if cells.dtype.kind == "M":
-        stamps = cells.dt.tz_localize(None) if getattr(cells.dtype, "tz", None) else cells
-        return Column(name, DATE, _seconds(pa.array(stamps)))
+        return _from_stamps(name, cells)
     if cells.dtype.kind == "m":
         days = (cells / pd.Timedelta(days=1)).to_numpy(dtype=float, na_value=np.nan)
-        return Column(name, NUMBER, days, remark="holds durations, which were read as days")
+        return Column(name, NUMBER, days, remark=IN_DAYS)
     if cells.dtype.kind in "biuf":
         values = cells.to_numpy(dtype=float, na_value=np.nan)
         if not ((values >= EXACT) | (values <= -EXACT)).any():
@@ -60,12 +72,12 @@ def type_column(name: str, cells: Any, reading: Reading) -> Column:
     return _from_text(name, pa.array(cells.astype("str")), reading)
 
 
-def unambiguous(value: Any) -> str:
-    """A stored value as text that cannot be misread: the number 1.234 must not pass for a thousand."""
-    if isinstance(value, float):
-        text = repr(float(value)).removesuffix(".0")
-        return text + "0" if text[-4:-3] == "." else text
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+def _from_stamps(name: str, cells: pd.Series) -> Column:
+    if cells.dt.tz is None:
+        return Column(name, DATE, _seconds(pa.array(cells)))
+    seconds = _seconds(pa.array(cells.dt.tz_convert(None)))
+    local = _seconds(pa.array(cells.dt.tz_localize(None)))
+    return with_offsets(Column(name, DATE, local), np.rint(local - seconds))
 
 
 def as_numbers(column: Column, mark: str | None = ".") -> Column:
@@ -85,6 +97,10 @@ def _from_text(name: str, cells: Any, reading: Reading) -> Column:
     if len(levels) <= FEW * 2 and (flag := _flag(name, text)):
         return flag
     glance = [cell[:60] for cell in levels[:: len(levels) // 200 + 1].tolist()]
+    if any(map(DURATION.match, glance)) and (days := parse_durations(name, levels)) is not None:
+        durations = replace(_spread(name, NUMBER, text, days, np.isnan(days)), remark=IN_DAYS)
+        if _share(durations) >= 0.5:
+            return durations
     if any(map(DATE_LIKE.match, glance)):
         dates = read_dates(name, text, reading.day_first)
         if _share(dates) >= 0.5:
@@ -113,11 +129,22 @@ def _cast_whole(name: str, cells: Any, reading: Reading) -> Column | None:
             values = _plain_numbers(text := tidy(cells), reading.decimal)
             if np.isinf(values).any():
                 return None
-            written = distinct_cells(text, reading) if _spelling_matters(name, text, values) else None
+            written = distinct_cells(text, reading) if spelling_matters(name, text, values) else None
             return Column(name, NUMBER, _unmarked(values, reading), written)
+    return None if reading.missing_marks else _cast_dates(name, cells, reading.day_first)
+
+
+def _cast_dates(name: str, cells: Any, day_first: bool | None) -> Column | None:
+    """Dates that leave no question. Their text is not kept, as finding the distinct cells is most of the work."""
     with suppress(pa.ArrowInvalid):
         pc.cast(cells[:200], pa.timestamp("us"))
-        return None if reading.missing_marks else Column(name, DATE, _seconds(pc.cast(cells, pa.timestamp("us"))))
+        return Column(name, DATE, _seconds(pc.cast(cells, pa.timestamp("us"))))
+    glance = cells.drop_null()[:200].to_pylist()
+    if glance and all(map(MOMENT.match, glance)):
+        with suppress(pa.ArrowInvalid):
+            read = parse_moments(cells, day_first)
+            if np.isnan(read.seconds).sum() == cells.null_count and not read.doubtful.any():
+                return with_offsets(Column(name, DATE, read.seconds, day_first=read.day_first), read.offsets)
     return None
 
 
@@ -129,19 +156,8 @@ def _plain_numbers(cells: Any, mark: str | None) -> Floats:
     return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _spelling_matters(name: str, cells: Any, values: Floats) -> bool:
-    """Whether the cells could be ids that differ as text and not as numbers: 007 and 7, 1.10 and 1.1, or very long."""
-    if (np.floor(values[:200]) < values[:200]).any():
-        return bool(KEY_NAME.search(words(name)))
-    large = np.abs(values)
-    if not (large > 1).any() or pc.max(pc.binary_length(cells)).as_py() == 1:
-        return False
-    padded = pc.starts_with(cells, "0").fill_null(False).to_numpy(zero_copy_only=False) & (large >= 1)
-    return bool(padded.any() or (large >= EXACT).any())
-
-
 def _unmarked(values: Floats, reading: Reading) -> Floats:
-    marks = [float(mark) for mark in reading.missing_marks if re.fullmatch(r"-?\d+(\.\d+)?", mark)]
+    marks = [*map(float, reading.numeric_marks)]
     return np.where(np.isin(values, marks), np.nan, values) if marks else values
 
 
@@ -184,6 +200,8 @@ def _numbers(name: str, text: pd.Categorical, mark: str | None) -> Column:
 def read_dates(name: str, text: pd.Categorical, day_first: bool | None) -> Column:
     read = parse_dates(text.categories, day_first)
     column = replace(_spread(name, DATE, text, read.seconds, np.isnan(read.seconds)), day_first=read.day_first)
+    if read.offsets is not None:
+        column = with_offsets(column, by_code(read.offsets, text.codes, np.nan))
     if read.doubtful.any():
         message = (
             f"Column '{name}' has dates like {text.categories[read.doubtful][0]}, which could be day-first or "

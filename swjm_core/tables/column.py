@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints, by_code
-from swjm_core.tables.dates import show_date
+from swjm_core.tables.dates import as_stamps, show_date
 from swjm_core.tables.notes import Question
 from swjm_core.tables.spelling import label
 
@@ -22,10 +22,13 @@ class Column:
     values: Any  # (rows,) floats for numbers and for dates (seconds since 1970); a pd.Categorical for categories
     text: pd.Categorical | None = None  # the cells as written, unless they were all plain numbers or dates
     odd: Flags | None = None  # cells that are not of the column's kind: NaN in `values`, or the limit in <5
-    codes: Floats | None = None  # the numbers beneath value labels
+    codes: Floats | None = None  # the numbers beneath value labels, or those that codes like 0389 look like
     remark: str = ""  # how the cells were understood, where that is worth a note
     doubt: Question | None = None  # raised if the column is used
     day_first: bool | None = None  # what its dates prove
+    utc_offset: float | None = None  # in seconds, of the clock that its times are on, if the file says
+    unmarked: "Column | None" = None  # with the cells that the user's numeric missing marks took, if they took any
+    alias: str | None = None  # a second name that finds it: what its cell holds in a header with merged cells
 
     @cached_property
     def missing(self) -> Flags:
@@ -64,11 +67,7 @@ class Column:
             for name, part in parts.items()
             if part is not None
         }
-        return replace(self, **taken)
+        return replace(self, **taken, unmarked=self.unmarked and self.unmarked.take(rows))
 
     def to_array(self) -> Any:
-        if self.kind != DATE:
-            return self.values
-        return (
-            np.where(self.missing, np.iinfo(np.int64).min, np.rint(self.values * 1e6)).astype(np.int64).view("M8[us]")
-        )
+        return as_stamps(self.values).to_numpy() if self.kind == DATE else self.values

@@ -1,4 +1,4 @@
-"""The ways people write a date. Times are read as on the local clock, so an offset from UTC is ignored."""
+"""The ways people write a date."""
 
 from datetime import date
 from typing import Any, NamedTuple
@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swjm_core.arrays import Flags, Floats
+from swjm_core.arrays import Flags, Floats, Ints, by_code
 
 DAY = 86_400.0
 CLOCK = (
     r"^(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>am|pm)?"
-    r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?$"
+    r" ?(?P<zone>(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)?))?$"
 )
-END_OF_DAY = r"\d(?:t|:|,? )\d\d?:\d\d"  # the last digit of a date, and the time that follows it
+END_OF_DAY = r"\d(?:[tT]|:|,? )\d\d?:\d\d"  # the last digit of a date, and the time that follows it
 LONGEST = 2**30  # bytes: a slice to here runs to the end of any cell
 NAME, YEAR = r"(?P<month>\pL{3,10})\.?", r"(?P<year>\d{4}|\d\d)"
 FORMS = (
@@ -37,19 +37,42 @@ class Dates(NamedTuple):
     seconds: Floats  # since 1970, NaN where it is not a date
     day_first: bool | None  # what the cells themselves prove
     doubtful: Flags  # written like 03/04/2021, with nothing to say which is the day
+    offsets: Floats | None = None  # from UTC in seconds, NaN where a cell has none; None if no cell has one
 
 
 def parse_dates(cells: pd.Index, day_first: bool | None) -> Dates:
     """Read trimmed text. Unless `day_first` says, a number above 12 shows which place the day has."""
-    days, clocks = _cut_at_clock(pc.utf8_lower(pa.array(cells)))
-    (day, distinct_days), (clock, distinct_clocks) = pd.factorize(days), pd.factorize(clocks)
-    read = _parse_days(pa.array(distinct_days.tolist(), pa.string()), day_first)
-    time_of_day = _time_of_day(pa.array(distinct_clocks.tolist(), pa.string()))
-    return Dates(read.seconds[day] + time_of_day[clock], read.day_first, read.doubtful[day])
+    return _join(*_cut_at_clock(pa.array(cells)), day_first)
 
 
-def _cut_at_clock(text: Any) -> tuple[pd.Series, pd.Series]:
-    """Each cell's day and its time of day. A million moments have only thousands of either."""
+def parse_moments(cells: Any, day_first: bool | None) -> Dates:
+    """The quick way for an Arrow array in which each cell is empty, or a day, a space and a time. Else ArrowInvalid."""
+    parts = pc.split_pattern(cells, " ", max_splits=1)
+    return _join(pc.list_element(parts, 0), pc.list_element(parts, 1), day_first, " ")
+
+
+def _join(days: Any, clocks: Any, day_first: bool | None, between: str = "") -> Dates:
+    """Read each different day and time of day once. A million moments have only thousands of either."""
+    (day, distinct_days), (clock, distinct_clocks) = _coded(days), _coded(clocks)
+    read = _parse_days(distinct_days, day_first)
+    time_of_day, offsets = _time_of_day(pc.binary_join_element_wise(between, distinct_clocks, ""))
+    return Dates(
+        by_code(read.seconds, day, np.nan) + by_code(time_of_day, clock, np.nan),
+        read.day_first,
+        by_code(read.doubtful, day, False),
+        None if np.isnan(offsets).all() else by_code(offsets, clock, np.nan),
+    )
+
+
+def _coded(cells: Any) -> tuple[Ints, Any]:
+    """Each cell's position among the different cells, -1 if it is empty, and those cells in lower case."""
+    coded = cells.dictionary_encode()
+    coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
+    return coded.indices.fill_null(-1).to_numpy(), pc.utf8_lower(coded.dictionary).cast(pa.string())
+
+
+def _cut_at_clock(text: Any) -> tuple[Any, Any]:
+    """Each cell's day and its time of day."""
     cuts = pc.find_substring_regex(text, END_OF_DAY).to_numpy() + 1  # in bytes; 0 where there is no time of day
     parts = []
     for cut in np.unique(cuts).tolist():
@@ -58,7 +81,7 @@ def _cut_at_clock(text: Any) -> tuple[pd.Series, pd.Series]:
         part = pa.table({"day": day.cast(pa.string()), "clock": clock.cast(pa.string())}).to_pandas()
         parts.append(part.set_axis(np.flatnonzero(cuts == cut)))
     both = pd.concat(parts).sort_index()
-    return both["day"], both["clock"]
+    return pa.array(both["day"]), pa.array(both["clock"])
 
 
 def _parse_days(cells: Any, day_first: bool | None) -> Dates:
@@ -94,6 +117,13 @@ def from_numbers(numbers: Floats) -> tuple[Floats, str]:
     return np.rint((numbers - 25_569) * DAY), "days, counted as a spreadsheet counts them"
 
 
+def as_stamps(seconds: Floats) -> pd.Series:
+    """Seconds since 1970 as pandas' dates. NaN, and what no calendar holds, are empty."""
+    known = np.abs(seconds) < 9e12
+    ticks = np.rint(np.where(known, seconds, 0) * 1e6).astype(np.int64)
+    return pd.Series(np.where(known, ticks, np.iinfo(np.int64).min).view("M8[us]"))
+
+
 def show_date(seconds: float) -> str:
     return str(np.datetime64(int(seconds), "s").astype("M8[m]")).replace("T00:00", "").replace("T", " ")
 
@@ -117,9 +147,14 @@ def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     return np.where(valid & (day <= ends - begins), (begins + day - 1) * DAY, np.nan)
 
 
-def _time_of_day(clocks: Any) -> Floats:
+def _time_of_day(clocks: Any) -> tuple[Floats, Floats]:
+    """Seconds since midnight, and the offset from UTC."""
     parts = pc.extract_regex(clocks, CLOCK)
     hour, minute, second, half = (_part(parts, name) for name in ("hour", "minute", "second", "half"))
     hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
     valid = parts.is_valid().to_numpy(zero_copy_only=False) & (hour <= 24) & (minute < 60) & (second < 61)
-    return np.where(valid, hour * 3600 + minute * 60 + second, np.nan)
+    zone, sign = (
+        pc.struct_field(parts, name).fill_null("").to_numpy(zero_copy_only=False) for name in ("zone", "sign")
+    )
+    offset = np.where(sign == "-", -1, 1) * (_part(parts, "zone_hour") * 3600 + _part(parts, "zone_minute") * 60)
+    return np.where(valid, hour * 3600 + minute * 60 + second, np.nan), np.where(zone != "", offset, np.nan)

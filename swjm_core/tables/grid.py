@@ -12,15 +12,15 @@ import pyarrow.compute as pc
 
 from swjm_core.arrays import Ints
 from swjm_core.errors import InputError
+from swjm_core.tables.footers import Body, row_at
+from swjm_core.tables.limits import require_shape
 from swjm_core.tables.notes import Note
-from swjm_core.tables.spelling import MISSING, MISSING_NUMBER, YES_NO, decimal_mark, fold
+from swjm_core.tables.spelling import MISSING, MISSING_NUMBER, YES_NO, decimal_mark
 from swjm_core.words import counted
 
 HEAD = 200  # rows in which to look for the header
 GLANCE = 100  # rows under it that show how numbers are written
 NUMERAL = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-RULE = re.compile(r"[-=+`: ]{3,}")
-TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?|\(?\d+ rows?\b.*|completion time.*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +33,35 @@ class Grid:
     notes: list[Note] = field(default_factory=list)
     decimal: str | None = "."  # the decimal mark, for columns whose own cells do not tell
     labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)  # value labels, by column
+    aliases: Sequence[str] = ()  # a second name for each column, or for none
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
 
 
-def find_header(head: Sequence[Sequence[str]], header_row: int | None) -> int:
+def frame_grid(frame: pd.DataFrame, rows: Any = None) -> Grid:
+    """A DataFrame's columns, with any named index among them. Rows count from 1 unless `rows` numbers them."""
+    require_shape(*frame.shape)
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    rows = np.arange(1, len(frame) + 1) if rows is None else rows
+    return Grid([str(name) for name in frame.columns], [cells for _, cells in frame.items()], rows)
+
+
+def first_varied(head: Sequence[Sequence[str]]) -> int:
     """The position of the first row with nearly as many different cells as any. Titles have few."""
     variety = [len({cell.strip() for cell in row} - {""}) for row in head]
     if not any(variety):
         raise InputError("The file is empty. Export the table again.")
+    return next(at for at, count in enumerate(variety) if count >= 0.75 * max(variety))
+
+
+def find_header(head: Sequence[Sequence[str]], header_row: int | None) -> int:
+    """The position of the row of column names."""
+    position = first_varied(head)
     if header_row is not None:
-        if header_row > len(head) or not variety[header_row - 1]:
+        if header_row > len(head) or not any(map(str.strip, head[header_row - 1])):
             raise InputError(f"Row {header_row} is empty, so it cannot hold the column names. Choose another row.")
         return header_row - 1
-    position = next(at for at, count in enumerate(variety) if count >= 0.75 * max(variety))
     if sum(bool(NUMERAL.fullmatch(cell.strip())) for cell in head[position]) > len(head[position]) / 2:
         raise InputError(
             f"Row {position + 1} holds numbers where the column names should be. Add a row of names above the data, "
@@ -64,18 +79,14 @@ def file_mark(glance: Sequence[Sequence[str]], likely: str | None = ".") -> str 
 
 
 def trim(names: list[str], cells: list[Any], rows: Ints, above: int, skipped: Sequence[int] = ()) -> Grid:
-    """Leave out empty rows, a row of units or dashes under the header, and totals at the foot.
+    """Leave out empty rows, a row of units or dashes under the header, and the footer.
 
     `above` rows precede the header, and the reader has already passed over the rows in `skipped`.
     """
-    empty = _empty_rows(cells, len(rows))
+    empty = empty_rows(cells, len(rows))
     filled = np.flatnonzero(~empty)
-
-    def row(at: int) -> list[str]:
-        return [fold(column[at].as_py()) if column[at].is_valid else "" for column in cells]
-
-    extra = [at for at in filled[-5:] if _is_footer(row(at), cells, at)]
-    if len(filled) > 1 and _is_subheader(row(filled[0]), row(filled[1])):
+    extra = Body(cells, filled).footer()
+    if len(filled) > 1 and _is_subheader(row_at(cells, filled[0]), row_at(cells, filled[1])):
         extra.append(filled[0])
     notes = [Note(f"Skipped {counted(above, 'row')} above the column names.", range(1, above + 1))] if above else []
     if others := sorted({*rows[extra].tolist(), *skipped}):
@@ -89,7 +100,7 @@ def trim(names: list[str], cells: list[Any], rows: Ints, above: int, skipped: Se
     return Grid(names, cells, rows, notes)
 
 
-def _empty_rows(cells: list[Any], count: int) -> Any:
+def empty_rows(cells: list[Any], count: int) -> Any:
     empty = np.ones(count, bool)
     for column in cells:
         if not empty.any():
@@ -97,14 +108,6 @@ def _empty_rows(cells: list[Any], count: int) -> Any:
         blank = pc.utf8_is_space(column).fill_null(True)
         empty &= blank.to_numpy(zero_copy_only=False)
     return empty
-
-
-def _is_footer(row: list[str], cells: list[Any], at: int) -> bool:
-    """A rule, or a row that starts with a word like Total, unless that is one of its column's usual values."""
-    first = next((position for position, cell in enumerate(row) if cell), 0)
-    if TOTAL.fullmatch(row[first]):
-        return pc.sum(pc.equal(cells[first], cells[first][at])).as_py() == 1
-    return all(RULE.fullmatch(cell) for cell in row if cell)
 
 
 def _is_subheader(row: list[str], below: list[str]) -> bool:

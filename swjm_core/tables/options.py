@@ -1,5 +1,6 @@
 """The choices that reading takes. Each has a safe default, or is asked for when the file needs it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -30,6 +31,10 @@ class Reading:
             "a".encode(self.encoding or "utf-8")
         except (LookupError, TypeError, ValueError):
             raise InputError(f"'{self.encoding}' is not a text encoding. Try utf-8, cp1250 or shift_jis.") from None
+
+    @property
+    def numeric_marks(self) -> list[str]:
+        return [mark for mark in self.missing_marks if re.fullmatch(r"-?\d+(\.\d+)?", mark)]
 
     def reading(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(Reading)}

@@ -1,6 +1,8 @@
 """The ways people write a number, a yes or no, and a value that is missing."""
 
 import re
+from datetime import timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +52,18 @@ def label(value: Any) -> str:
     return str(value)
 
 
+def unambiguous(value: Any) -> str:
+    """A stored value as text that cannot be misread: the number 1.234 must not pass for a thousand."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float | np.floating | Decimal):
+        text = str(value).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." else text
+    if isinstance(value, timedelta):
+        return str(pd.Timedelta(value))  # always with its days, so never taken for a time of day
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
 def words(name: str) -> str:
     """A column name as lower-case words: 'AdmitDate (UTC)' gives 'admit date utc'."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
@@ -57,7 +71,8 @@ def words(name: str) -> str:
 
 def matches(cells: Any, pattern: str) -> Flags:
     """Which cells match in full. Patterns are Arrow's, in which a digit is an ASCII one."""
-    found = pc.match_substring_regex(pa.array(cells), f"^(?s:{pattern})$")
+    text = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells)
+    found = pc.match_substring_regex(text, f"^(?s:{pattern})$")
     return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 

@@ -14,7 +14,8 @@ from swjm_core.errors import InputError
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.columns import type_columns
-from swjm_core.tables.formats import frame_grid, read_grid
+from swjm_core.tables.formats.detect import read_grid
+from swjm_core.tables.grid import frame_grid
 from swjm_core.tables.limits import require_within
 from swjm_core.tables.notes import Note
 from swjm_core.tables.options import Reading
@@ -23,7 +24,7 @@ from swjm_core.words import listed
 
 
 class Needs(Protocol):
-    """Whatever asks for columns: each of its inputs has a `name`, and says whether it `is_text`."""
+    """Whatever asks for columns: each of its inputs has a `name`, and `choices` if it `is_text`."""
 
     @property
     def inputs(self) -> Iterable[Any]: ...
@@ -42,8 +43,9 @@ class Table:
 
     def find(self, name: str) -> Column | None:
         """The column of that name, forgiving letter case and stray spaces."""
-        exact = self.columns.get(name)
-        return exact or next((self.columns[own] for own in self.columns if fold(own) == fold(name)), None)
+        named = (column for own, column in self.columns.items() if fold(own) == fold(name))
+        aliased = (column for column in self.columns.values() if column.alias == name)
+        return self.columns.get(name) or next(named, None) or next(aliased, None)
 
     def __getitem__(self, name: str) -> Column:
         if column := self.find(name):
@@ -61,7 +63,7 @@ class Table:
         for variable in encoding.inputs:
             column = self[variable.name]
             if variable.is_text:
-                cells[variable.name] = column.text if column.is_flag and column.text is not None else column.labels
+                cells[variable.name] = _as_levels(column, variable.choices)
                 continue
             column = as_numbers(column).settled()
             unread = np.flatnonzero(column.missing & (False if column.odd is None else column.odd))
@@ -79,6 +81,14 @@ class Table:
             name: part.to_array() if part.text is None else part.text.astype("str") for name, part in taken.items()
         }
         return pd.DataFrame(cells, index=pd.Index(self.rows[at], name="row"))
+
+
+def _as_levels(column: Column, known: Iterable[str]) -> pd.Categorical:
+    """The cells as written, where reading them as numbers would lose a level such as Yes or 0389."""
+    if column.kind != NUMBER or column.text is None:
+        return column.labels
+    as_written, as_read = (view.isin(known).sum() for view in (column.text, column.labels))
+    return column.text if column.is_flag or as_written > as_read else column.labels
 
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | pd.DataFrame | Table

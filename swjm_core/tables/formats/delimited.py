@@ -13,8 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from swjm_core.arrays import Ints
 from swjm_core.errors import InputError
-from swjm_core.tables.grid import GLANCE, HEAD, RULE, TOTAL, Grid, file_mark, find_header, trim
+from swjm_core.tables.footers import RULE, TOTAL, Body
+from swjm_core.tables.grid import GLANCE, HEAD, Grid, empty_rows, file_mark, find_header, trim
 from swjm_core.tables.limits import LIMITS, require_shape, require_within
 from swjm_core.tables.options import Reading
 from swjm_core.tables.spelling import MISSING, fold
@@ -50,7 +52,7 @@ def read_delimited(data: bytes, reading: Reading) -> Grid:
     rows = np.delete(np.arange(len(cells[0]) + len(ragged)), [row.number - 1 for row in ragged]) + first
     if quoted and len(cells) > 3:
         _require_closed_quotes(cells, rows, separator)
-    remarks = _remarks(ragged, first, rows[-1] if len(rows) else 0, separator)
+    remarks = _remarks(ragged, first, cells, rows, separator) if ragged else []
     return replace(trim(names, cells, rows, above, remarks), decimal=mark)
 
 
@@ -137,12 +139,20 @@ def _parse(body: memoryview, width: int, separator: str, threads: bool = True) -
     return table.columns, ragged
 
 
-def _remarks(ragged: list[Any], first: int, last: int, separator: str) -> list[int]:
+def _remarks(ragged: list[Any], first: int, cells: list[Any], rows: Ints, separator: str) -> list[int]:
     """The numbers of the uneven rows that are remarks. Any other uneven row is damaged data, and is refused."""
+    filled = np.flatnonzero(~empty_rows(cells, len(rows)))
+    body = Body(cells, filled)
+    last = rows[np.setdiff1d(filled, body.footer(), assume_unique=True)].max(initial=0) if len(filled) else np.inf
     remarks, damaged = [], []
     for row in ragged:
         number, text = row.number + first - 1, fold(row.text.replace(separator, " "))
-        footnote = number > last and row.actual_columns == 1 and " " in text
+        parts = [*map(fold, _split(row.text, separator))] or [""]
+        footnote = number > last and (
+            (row.actual_columns == 1 and " " in text)
+            or TOTAL.fullmatch(parts[0])
+            or body.is_remark(parts, set_apart=number > last + 1)
+        )
         remark = not text or text[0] == "#" or RULE.fullmatch(text) or TOTAL.fullmatch(text) or footnote
         if remark and len(ragged) < MOST_RAGGED:
             remarks.append(number)
