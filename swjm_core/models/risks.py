@@ -24,6 +24,13 @@ class History(NamedTuple):
     values: Mapping[str, Any] | None = None  # the covariates until then, where they differ from those forecast with
 
 
+class FrailtyLaw(NamedTuple):
+    """The frailty g is gamma with mean 1. It multiplies the rate of readmission, and g ** power that of death."""
+
+    variance: float
+    power: float = 1.0
+
+
 class Situation(NamedTuple):
     """All that sets some patients apart from the average one."""
 
