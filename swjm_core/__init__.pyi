@@ -29,6 +29,7 @@ from .evaluation.validation.result import Validation as Validation
 from .evaluation.validation.run import validate as validate
 from .fitting import cv_stagewise as cv_stagewise
 from .fitting import explain_step as explain_step
+from .fitting import fit_prespecified as fit_prespecified
 from .fitting import fit_unpenalized as fit_unpenalized
 from .fitting import score as score
 from .fitting import stagewise_fit as stagewise_fit

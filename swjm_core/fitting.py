@@ -10,19 +10,20 @@ import pandas as pd
 from swjm_core.arrays import Floats
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
+from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, residuals
 from swjm_core.models.linear import predictors, scores
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import estimate_from_refit
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.fit import Fit
-from swjm_core.selection.checks import check_fit, check_model, usable_folds
+from swjm_core.prediction.fit import Fit, Search
+from swjm_core.selection.checks import check_fit, check_model, check_size, usable_folds
+from swjm_core.selection.confirmation import confirm_prespecified
 from swjm_core.selection.cross_validation import cross_validate
 from swjm_core.selection.path import Path
 from swjm_core.selection.penalties import CODES, steepest
-from swjm_core.selection.refit import solve
+from swjm_core.selection.refit import Refitter
 from swjm_core.selection.settings import Settings
 from swjm_core.selection.tracing import Tracer, path_scores
 from swjm_core.terms.encoding import encoding_of
@@ -47,8 +48,13 @@ def stagewise_fit(
 def cv_stagewise(
     cohort: Cohort, model: str = "jfm", penalty: str = "coop", *, monitor: Monitor | None = None, **options: Any
 ) -> Fit:
-    """Trace the path, choose lambda by cross-validation, and confirm. `options` are the other fields of `Settings`."""
+    """Trace the path, choose lambda by cross-validation, and confirm. `options` are the other fields of `Settings`.
+
+    Settings that leave nothing to select give a prespecified model.
+    """
     settings, monitor = _settings(model, penalty, options), monitor or Monitor()
+    if settings.exactly or (settings.always and _all_forced(cohort, settings)):
+        return _prespecified(cohort, settings, monitor)
     notes = check_fit(cohort, settings)
     monitor.update(0, "Preparing")
     tracer = Tracer(DesignMatrix(cohort, model, settings.frailty), settings)
@@ -70,28 +76,72 @@ def cv_stagewise(
     if settings.confirm:
         monitor.update(share, "Confirming the candidates")
     lam = cv.lambda_min if settings.rule == "min" else cv.lambda_1se
-    fit = Fit(tracer.design, path, cv, lam, None, tuple(notes)).at(lam, monitor)
+    fit = Fit(tracer.design, settings, Search(path, cv, lam), None, tuple(notes)).at(lam, monitor)
+    monitor.update(1, "Done")
+    return fit
+
+
+def fit_prespecified(
+    cohort: Cohort,
+    variables: Sequence[str] | None = None,
+    model: str = "jfm",
+    *,
+    monitor: Monitor | None = None,
+    **options: Any,
+) -> Fit:
+    """Exactly these variables, by default all, in both outcomes. There is no path, and a role still needs evidence."""
+    check_model(cohort, Settings(model))
+    names = encoding_of(cohort).names if variables is None else variables
+    if not len(names):
+        raise InputError("Name at least one variable to fit.")
+    return cv_stagewise(cohort, model, monitor=monitor, exactly=names, **options)
+
+
+def _all_forced(cohort: Cohort, settings: Settings) -> bool:
+    return isinstance(cohort, Cohort) and set(settings.always) >= set(encoding_of(cohort).names)
+
+
+def _prespecified(cohort: Cohort, settings: Settings, monitor: Monitor) -> Fit:
+    notes = check_model(cohort, settings)
+    check_size(cohort, len(encoding_of(cohort).only(settings.forced).terms))
+    monitor.update(0, "Fitting the prespecified model")
+    design = DesignMatrix(cohort, settings.model, settings.frailty)
+    fit = Fit(design, settings, None, confirm_prespecified(design, settings, monitor), tuple(notes))
     monitor.update(1, "Done")
     return fit
 
 
 def fit_unpenalized(
-    cohort: Cohort, model: str = "jfm", frailty: bool = True, *, seed: int = 0, monitor: Monitor | None = None
+    cohort: Cohort,
+    model: str = "jfm",
+    frailty: bool = True,
+    *,
+    frailty_power: float | None = None,
+    impute: bool = True,
+    seed: int = 0,
+    monitor: Monitor | None = None,
 ) -> Estimate:
-    """Every covariate in both outcomes. `seed` draws the resamples behind the standard errors."""
-    settings = Settings(model, frailty=frailty, seed=seed)
+    """Every covariate, as a straight term in both outcomes. A `frailty_power` is held; otherwise it is estimated.
+
+    `seed` draws any imputations, and the resamples behind the intervals of risks.
+    """
+    settings = Settings(
+        model, frailty=frailty, seed=seed, shapes="straight", impute=impute, frailty_power=frailty_power
+    )
     notes = check_model(cohort, settings)
-    p = len(encoding_of(cohort).terms)
-    for name, events in zip(OUTCOMES, (cohort.n_readmissions, cohort.n_deaths), strict=True):
-        if 0 < events <= p:
-            raise InputError(
-                f"{p} terms cannot be estimated from {events} {name}s without a penalty. "
-                "Use fewer covariates, or let cv_stagewise select them."
-            )
+    check_size(cohort, len(encoding_of(cohort).terms))
     design = DesignMatrix(cohort, model, frailty)
-    solution = solve(design, np.ones((2, p), dtype=bool), monitor=monitor)
-    refit = solution.refit(solution.covariance(seed))
-    return estimate_from_refit(design, settings, "unpenalized", refit, (*notes, *solution.notes))
+    return unpenalized_estimate(design, settings, design.encoding.names, notes, monitor or Monitor())
+
+
+def unpenalized_estimate(
+    design: DesignMatrix, settings: Settings, variables: Sequence[str], notes: Sequence[str], monitor: Monitor
+) -> Estimate:
+    """With the plain sandwich covariance, and no tests."""
+    encoding = design.encoding.only(variables)
+    fit = Refitter(design, settings, monitor).fit(encoding, np.ones((2, len(encoding.groups)), dtype=bool))
+    refit = fit.refit(design.encoding, cautious=False)
+    return estimate_from_refit(design, settings, "unpenalized", refit, (*notes, *fit.notes))
 
 
 def score(
@@ -104,7 +154,9 @@ def score(
     theta = np.array([_by_term("alpha", alpha, terms), _by_term("beta", beta, terms)]) * design.scale
     z = design.exact_terms(np.arange(len(terms)))
     out = np.empty((2, z.shape[1]))
-    residuals(design.equations("exact"), predictors(theta, z), float(frailty_variance), BOTH, out)
+    residuals(
+        design.model.equations(np.ones(design.n), "exact"), predictors(theta, z), float(frailty_variance), BOTH, out
+    )
     readmission, death = scores(z, out, design.n) * design.scale
     return pd.Series(readmission, terms, name="score_alpha"), pd.Series(death, terms, name="score_beta")
 

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields, replace
 from typing import Any
 
+from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS
 from swjm_core.selection.settings import PENALTIES, RULES, Settings
 
@@ -23,8 +24,23 @@ def add_model_options(parser: argparse.ArgumentParser, saved: bool = False) -> N
     add("penalty", "how the two outcomes share variables", choices=list(PENALTIES))
     add("frailty", "allow for unrecorded differences between patients, in the jfm", "on", action=switch)
     add("always", "a variable to include unpenalised; repeat for more", "none", action="append", metavar="VARIABLE")
+    add(
+        "exactly",
+        "a variable of a prespecified model, with no path; repeat for more",
+        "none",
+        action="append",
+        metavar="VARIABLE",
+    )
+    add(
+        "shapes",
+        "straight or curved, for all measurements or as VARIABLE=SHAPE; repeat for more",
+        action="append",
+        metavar="SHAPE",
+    )
+    add("impute", "impute missing values many times, for roles and ratios", "on", action=switch)
+    add("frailty_power", "hold the frailty's power on death, in the jfm", "estimated", type=float, metavar="X")
     add("folds", "cross-validation folds", type=int, metavar="N")
-    add("seed", "seed for the folds and resamples", type=int, metavar="N")
+    add("seed", "seed for the folds, imputations and resamples", type=int, metavar="N")
     add("rule", "take the best lambda, or the largest within one standard error of it", choices=RULES)
     add("confirm", "refit and test the selected variables", "on", action=switch)
     add("eps", "step size", ", ".join(f"{m.eps} for {name}" for name, m in MODELS.items()), type=float, metavar="X")
@@ -36,8 +52,8 @@ def add_model_options(parser: argparse.ArgumentParser, saved: bool = False) -> N
 def settings_from_options(args: argparse.Namespace, base: Settings | None = None) -> Settings:
     """`base`, or the defaults, changed by whichever flags were given."""
     given = {field.name: value for field in fields(Settings) if (value := getattr(args, field.name)) is not None}
-    if "always" in given:
-        given["always"] = tuple(given["always"])
+    if "shapes" in given:
+        given["shapes"] = _shapes(given["shapes"])
     return replace(base or Settings(), **given)
 
 
@@ -49,3 +65,11 @@ def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
         help="send the cohort, without ids, to the Dask scheduler at this address and run the resamples there "
         "(default: this machine's threads)",
     )
+
+
+def _shapes(words: list[str]) -> str | dict[str, str]:
+    if len(words) == 1 and "=" not in words[0]:
+        return words[0]
+    if bare := [word for word in words if "=" not in word]:
+        raise InputError(f"--shapes {bare[0]} is for all measurements, so give it alone, or write VARIABLE={bare[0]}.")
+    return {name: shape for name, _, shape in (word.rpartition("=") for word in words)}

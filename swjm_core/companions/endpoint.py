@@ -68,7 +68,8 @@ class Endpoint:
         if (reach := np.abs(z @ step + shift).max()) < RUNAWAY:
             return np.zeros(len(step), bool), []
         lost = np.abs(step) * np.ptp(z, axis=0) > 1e-3 * reach
-        eventless = levels_without_events(self.spells.as_cohort(), "jfm")
+        cohort = self.spells.as_cohort()
+        eventless = levels_without_events(cohort, "jfm", encoding_of(cohort))
         empty = [level.label for level in eventless if level.outcome == 0]
         cause = f"No event occurred where {listed(empty, quote='')}" if empty else "The events are perfectly separated"
         return lost, [

@@ -1,12 +1,18 @@
 """A cohort made ready for one model: standardised terms, in an order that only the data decide."""
 
+from collections import deque
+from collections.abc import Iterator
+from copy import copy
+
 import numpy as np
+import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.models.follow_up import FollowUp
+from swjm_core.models.heavy_users import bounded_weights
 from swjm_core.models.interface import MODEL_TYPES, Equations
-from swjm_core.terms.encoding import encoding_of
+from swjm_core.terms.encoding import Encoding, encoding_of
 
 
 class DesignMatrix:
@@ -18,23 +24,10 @@ class DesignMatrix:
         kind = MODEL_TYPES[model]
         rows = follow_up(cohort)
         units = kind.covariate_rows(cohort.first_rows, cohort.n_rows)
-        p = len(self.encoding.terms)
-        # Single precision halves the path's memory traffic. Refits and `score` take `exact_terms`.
-        self.z: Floats = np.empty((p, len(units)), dtype=np.float32)
-        self.centre, self.scale, self.average_patient = np.empty(p), np.empty(p), np.empty(p)
-        self.varies = np.empty(p, dtype=bool)
+        self._values, self._units = cohort.covariates, units
         signature = _signature(rows)
         unit_signature, fingerprint = signature[units], np.zeros(len(units))
-        for j, column in enumerate(self.encoding.columns(cohort.covariates)):
-            self.average_patient[j] = column[cohort.first_rows].mean()
-            values = column[units] if len(units) < len(column) else column
-            self.centre[j] = values.mean()
-            values = values - self.centre[j]
-            spread = np.sqrt(np.square(values).mean())
-            self.varies[j] = spread > 1e-12 * abs(self.centre[j])
-            self.scale[j] = spread if self.varies[j] else 1.0
-            values *= self.varies[j] / self.scale[j]
-            self.z[j] = values
+        for values in self._standardize():
             fingerprint += values * (values * unit_signature).sum()
 
         self.patients = _patient_order(cohort, signature, units, fingerprint * (2 + unit_signature))
@@ -45,22 +38,59 @@ class DesignMatrix:
             values[:] = values[order]
         informative = cohort.n_readmissions > 0 and cohort.n_deaths > 0 and not cohort.first_event_only
         rows = rows.take(np.lexsort((rows.patient, -rows.stop)))
-        self.model = kind(rows, frailty and (informative or always_walk))
+        self.weights = bounded_weights(cohort)[self.patients]
+        self.model = kind(rows, frailty and (informative or always_walk), self.weights)
         self.event_counts = np.array([np.bincount(rows.patient, flags, self.n) for flags in rows.events])
-        self.everyone = np.ones(self.n)
 
-    def equations(self, purpose: str, weights: Floats | None = None) -> Equations:
-        return self.model.equations(self.everyone if weights is None else weights, purpose)
+    def _standardize(self) -> Iterator[Floats]:
+        """Fill `z` and its description, and yield each term in double precision on the way."""
+        p = len(self.encoding.terms)
+        # Single precision halves the path's memory traffic. Refits and `score` take `exact_terms`.
+        self.z: Floats = np.empty((p, len(self._units)), dtype=np.float32)
+        self.centre, self.scale, self.average_patient = np.empty(p), np.empty(p), np.empty(p)
+        self.varies = np.empty(p, dtype=bool)
+        for j, column in enumerate(self.encoding.columns(self._values)):
+            self.average_patient[j] = column[self.cohort.first_rows].mean()
+            values = column[self._units]
+            self.centre[j] = values.mean()
+            values -= self.centre[j]
+            spread = np.sqrt(np.square(values).mean())
+            self.varies[j] = spread > 1e-12 * abs(self.centre[j])
+            self.scale[j] = spread if self.varies[j] else 1.0
+            values *= self.varies[j] / self.scale[j]
+            self.z[j] = values
+            yield values
+
+    def with_terms(self, encoding: Encoding) -> "DesignMatrix":
+        """The same patients and units, in the same order, with other terms."""
+        other = copy(self)
+        other.encoding = encoding
+        deque(other._standardize(), maxlen=0)
+        return other
+
+    def with_values(self, covariates: pd.DataFrame) -> "DesignMatrix":
+        """A copy whose `exact_terms` come from another version of the cohort's covariates, on the same scale."""
+        other = copy(self)
+        other._values = covariates
+        return other
+
+    @property
+    def average_terms(self) -> Floats:
+        """(terms,) the average patient on the standardised scale."""
+        return (self.average_patient - self.centre) / self.scale
+
+    def equations(self, purpose: str, copies: Floats | float = 1.0) -> Equations:
+        """With each patient counted `copies` times their weight."""
+        return self.model.equations(self.weights * copies, purpose)
 
     def exact_terms(self, terms: Ints) -> Floats:
         """These rows of `z` in double precision. `terms` must rise."""
-        owners = np.unique(self.encoding.owner[terms])
-        offered = np.flatnonzero(np.isin(self.encoding.owner, owners))
-        columns = self.encoding.only([self.encoding.names[v] for v in owners]).columns(self.cohort.covariates)
         z, wanted = np.empty((len(terms), len(self._units))), {term: k for k, term in enumerate(terms)}
-        for j, column in zip(offered, columns, strict=True):
-            if j in wanted:
-                z[wanted[j]] = (column[self._units] - self.centre[j]) * (self.varies[j] / self.scale[j])
+        for owner in np.unique(self.encoding.owner[terms]):
+            columns = self.encoding.groups[owner].columns(self._values)
+            for j, column in enumerate(columns, np.searchsorted(self.encoding.owner, owner)):
+                if j in wanted:
+                    z[wanted[j]] = (column[self._units] - self.centre[j]) * (self.varies[j] / self.scale[j])
         return z
 
     def first_units(self) -> Ints:

@@ -1,8 +1,8 @@
 """All that the path, cross-validation and refit know of a model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from numba.extending import overload
 
@@ -10,6 +10,8 @@ from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.jit import kernel
 from swjm_core.models.catalog import MODELS
 from swjm_core.models.follow_up import Baselines, FollowUp
+from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import BaselineResampler, Root, Start
 
 Equations = Any  # a named tuple of arrays, of a type that the model's `kernels` lists
 BOTH = 3  # the bits of `moved`: 1 for readmission, 2 for death
@@ -24,8 +26,8 @@ class Model(Protocol):
     patient: Ints  # (units,)
     events: Flags  # (2, units) whether the unit has one
 
-    def __init__(self, rows: FollowUp, frailty: bool) -> None:
-        """`rows` come latest stop first, and patients are numbered latest exit first."""
+    def __init__(self, rows: FollowUp, frailty: bool, weights: Floats) -> None:
+        """`rows` come latest stop first, and patients are numbered latest exit first. Each counts `weights` times."""
 
     @staticmethod
     def covariate_rows(first_rows: Ints, n_rows: int) -> Ints:
@@ -35,20 +37,39 @@ class Model(Protocol):
     def unit_order(rows: FollowUp, patient: Ints) -> Ints:
         """The order in which the model wants those units, given their patients' numbers."""
 
-    def equations(self, weights: Floats, purpose: str) -> Equations:
-        """For one thread, with each patient counted `weights` times.
+    def equations(self, copies: Floats, purpose: str) -> Equations:
+        """For one thread, with each patient counted `copies` times in all.
 
-        The purpose is "exact", "resample", "path" or "held out", which a model may serve ever more roughly.
+        The purpose is "exact", "close", "rough", "path" or "held out", which a model may serve ever more roughly.
         """
 
-    def refinements(self, weights: Floats) -> Iterator[Equations]:
-        """Ever more exact equations, for a refit to go through until its root stops moving."""
+    def excess_events(self, eta: Floats, frailty: FrailtyLaw) -> tuple[Floats, Floats]:
+        """Each unit's events, and how many more those are than a forecast would expect. Both (2, units), weighted."""
 
-    def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> Floats | None:
-        """Each unit's share of the score, (terms, units), or None where only resampling gives its variance."""
-
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
+    def baselines(self, eta: Floats, frailty: FrailtyLaw) -> Baselines:
         """The curves of a patient whose linear predictors are 0."""
+
+    def baseline_resampler(
+        self, z: Floats, theta: Floats, frailty: FrailtyLaw, times: Sequence[Floats]
+    ) -> BaselineResampler:
+        """For resamples around the linear predictors theta z. `times` are some of each baseline's, with its last."""
+
+
+@runtime_checkable
+class HasLikelihood(Protocol):
+    """A model whose refits maximise a likelihood."""
+
+    def maximize(
+        self, z: Floats, mask: Flags, start: Start | None, power: float | None, check: Callable[[], None]
+    ) -> Root:
+        """Over the coefficients in `mask`, (2, terms), with any `power` held. `check` may raise to stop."""
+
+
+class HasScoreShares(Protocol):
+    """Any other model. Its refits solve the path's equations."""
+
+    def score_shares(self, eta: Floats, z: Floats) -> tuple[Floats, Floats]:
+        """For each outcome, (terms, patients): the score's slope in the log of each patient's weight."""
 
 
 MODEL_TYPES: dict[str, type[Model]] = {name: resolve_name(kind.equations) for name, kind in MODELS.items()}

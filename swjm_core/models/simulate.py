@@ -8,7 +8,7 @@ import pandas as pd
 
 from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.models.catalog import MODELS
+from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, MODELS, POWER_RANGE
 
 TRUE_TERMS = [0, 1, 2, 3, 8, 9]
 SCENARIOS: dict[int, tuple[list[float], list[float]]] = {
@@ -31,6 +31,7 @@ class Simulation:
     frailty: Floats  # (patients,) each patient's hidden multiplier
     frailty_variance: float
     model: str
+    frailty_power: float = 1.0
 
 
 def generate_data(
@@ -43,6 +44,7 @@ def generate_data(
     alpha: Sequence[float] | Floats | None = None,
     beta: Sequence[float] | Floats | None = None,
     frailty_variance: float | None = None,
+    frailty_power: float = 1.0,
     rates: tuple[float, float] | None = None,
     censoring: tuple[float, float] | None = None,
     correlation: float = 0.0,
@@ -56,6 +58,7 @@ def generate_data(
     of readmission and death, and follow-up is uniform over `censoring`. Covariates j and k correlate by
     `correlation` ** |j - k|. In the JFM, `updates` says when they are redrawn: after each "readmission", at "visits"
     every `visit_every`, or never ("fixed"). A numeric `covariates` table, a row per patient, replaces the draws.
+    The frailty multiplies the rate of readmission, and the frailty to `frailty_power` that of death.
     """
     process = MODELS[require_choice("model", model, MODELS)].process
     if covariates is not None:
@@ -69,7 +72,8 @@ def generate_data(
     require_number("visit_every", visit_every, 1e-9)
     updates = require_choice("updates", updates or process.updates[0], process.updates)
     variance = process.frailty_variance if frailty_variance is None else frailty_variance
-    require_number("frailty_variance", variance, 0, 10)
+    require_number("frailty_variance", variance, 0, MAX_FRAILTY_VARIANCE)
+    require_number("frailty_power", frailty_power, *POWER_RANGE)
     rates, censoring = rates or process.rates, censoring or process.censoring
     for rate in rates:
         require_number("each rate", rate, 1e-12)
@@ -81,6 +85,8 @@ def generate_data(
     rng = np.random.default_rng(seed)
     frailty = rng.gamma(1 / variance, variance, n) + 1e-300 if variance > 0 else np.ones(n)
     end = rng.uniform(*censoring, n)
+    with np.errstate(over="ignore"):
+        levels = np.array(rates)[:, None] * np.clip([frailty, frailty**frailty_power], 1e-300, 1e290)
 
     def draw(count: int) -> Floats:
         z = rng.standard_normal((p, count))
@@ -93,7 +99,7 @@ def generate_data(
     visit = np.full(n, visit_every if updates == "visits" else np.inf)
     rounds, cells = [], 0
     while len(who):
-        mass = rng.exponential(size=(2, len(who))) / (np.array(rates)[:, None] * frailty[who])
+        mass = rng.exponential(size=(2, len(who))) / levels[:, who]
         with np.errstate(over="ignore"):
             times = np.vstack([process.next_time(now, np.exp(truth @ z.T), mass), end[who], visit[who]])
         cause, stop = times.argmin(axis=0), np.maximum(times.min(axis=0), np.nextafter(now, np.inf))
@@ -119,6 +125,7 @@ def generate_data(
         frailty,
         variance,
         model,
+        frailty_power,
     )
 
 

@@ -10,17 +10,17 @@ from swjm_core.arrays import Flags, Floats
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
 from swjm_core.models.linear import predictors
-from swjm_core.models.risks import Situation
-from swjm_core.monitor import Monitor
+from swjm_core.models.risks import FrailtyLaw, Situation
+from swjm_core.models.root import Start
 from swjm_core.prediction.curves import risk_curves
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.parameters import Frailty, covariance_table
 from swjm_core.prediction.population import LEVELS, Description, RiskSpread
-from swjm_core.prediction.uncertainty import Draws, curve_times
-from swjm_core.selection.confirmation import cautious_refit
-from swjm_core.selection.refit import Refit, solve
+from swjm_core.prediction.resampling import draws_of, resamples_of
+from swjm_core.prediction.uncertainty import Draws
+from swjm_core.selection.refit import Refit
 from swjm_core.selection.settings import Settings
-from swjm_core.selection.system import System
+from swjm_core.selection.solving import solve
 
 BASELINE_STEPS = 4096  # bounds a saved model's size, and moves a risk by under 0.001
 HANDFUL = 20
@@ -34,7 +34,7 @@ class CohortDetails:
 
     design: DesignMatrix
     theta: Floats
-    variance: float
+    frailty: FrailtyLaw
     baselines: Baselines
     seed: int
     refit: Refit | None
@@ -45,16 +45,18 @@ class CohortDetails:
         design, refit = self.design, self.refit
         if refit is None:
             return None
-        if self.unsure is not None and not np.array_equal(self.unsure, refit.mask):
-            refit = cautious_refit(solve(design, self.unsure, (refit.theta, refit.variance)), self.seed)
-        whole = _draws(design, refit, self.baselines, self.seed)
+        wanted, power = refit.mask if self.unsure is None else self.unsure, self.frailty.power
+        held_power = power if np.isnan(refit.frailty_errors[1]) else None
+        solution = solve(design, wanted, Start(self.theta, self.frailty), power=held_power)
+        resamples = resamples_of(design, solution, refit, self.seed)
+        whole = draws_of(design, solution.theta, solution.root.frailty, self.baselines, resamples)
         in_use = np.isin(design.encoding.owner, design.encoding.owner[self.theta.any(axis=0)])
         return whole._replace(coefficients=whole.coefficients[:, :, in_use])
 
     @cached_property
     def risk_spread(self) -> RiskSpread:
         eta = _linear_predictors(self.design, self.theta, exact=self.refit is not None)
-        return _risk_spread(self.design, eta, self.variance, self.baselines)
+        return _risk_spread(self.design, eta, self.frailty, self.baselines)
 
 
 def estimate_from_refit(
@@ -66,7 +68,7 @@ def estimate_from_refit(
     unsure: Flags | None = None,
 ) -> Estimate:
     """`unsure` widens the coefficients that intervals allow for, where `refit` alone would claim too much."""
-    return build_estimate(design, settings, kind, refit.theta, refit.variance, notes, refit, unsure)
+    return build_estimate(design, settings, kind, refit.theta, refit.frailty, notes, refit, unsure)
 
 
 def build_estimate(
@@ -74,14 +76,14 @@ def build_estimate(
     settings: Settings,
     kind: str,
     theta: Floats,
-    variance: float,
+    frailty: FrailtyLaw,
     notes: tuple[str, ...],
     refit: Refit | None = None,
     unsure: Flags | None = None,
 ) -> Estimate:
     cohort, terms = design.cohort, pd.Index(design.encoding.terms)
     eta = _linear_predictors(design, theta, exact=refit is not None)
-    baselines = Baselines(*(c.thinned(BASELINE_STEPS) for c in design.model.baselines(eta, variance, design.everyone)))
+    baselines = Baselines(*(c.thinned(BASELINE_STEPS) for c in design.model.baselines(eta, frailty)))
     outcome, term = np.nonzero(np.zeros_like(theta) if refit is None else refit.mask)
     covariance = np.zeros((0, 0)) if refit is None else refit.covariance / np.outer(*[design.scale[term]] * 2)
     exits = np.sort(cohort.stop[cohort.last_rows])
@@ -93,12 +95,12 @@ def build_estimate(
         encoding=design.encoding,
         coefficients=theta / design.scale,
         covariance=covariance_table(covariance, outcome, term, terms),
-        frailty=Frailty(variance),
+        frailty=Frailty(*frailty, *(refit.frailty_errors if refit else ())),
         term_means=design.average_patient,
         term_scale=design.scale,
         baselines=baselines,
         description=Description(*counts, *follow_up, cohort.time_unit, bool(cohort.first_event_only)),
-        details=CohortDetails(design, theta, variance, baselines, settings.seed, refit, unsure),
+        details=CohortDetails(design, theta, frailty, baselines, settings.seed, refit, unsure),
         notes=notes,
     )
 
@@ -107,44 +109,15 @@ def _linear_predictors(design: DesignMatrix, theta: Floats, exact: bool) -> Floa
     """(2, units) against the average patient, from the terms in double precision or else as the path holds them."""
     used = np.flatnonzero(theta.any(axis=0))
     eta = predictors(theta[:, used], design.exact_terms(used)) if exact else predictors(theta, design.z)
-    return eta - _average_patient(design, theta)
+    return eta - (theta @ design.average_terms)[:, None]
 
 
-def _average_patient(design: DesignMatrix, theta: Floats) -> Floats:
-    return (theta @ ((design.average_patient - design.centre) / design.scale))[:, None]
-
-
-def _draws(design: DesignMatrix, refit: Refit, baselines: Baselines, seed: int) -> Draws:
-    """Each resample takes one Newton step from the solution, then estimates its own baselines there."""
-    system = System(design, refit.mask, design.equations("resample"), Monitor())
-    root = system.pack(refit.theta, refit.variance)
-    eta, times = system.eta(root), [curve_times(curve) for curve in baselines]
-    offset = system.resampled_value(eta, refit.variance, design.everyone)
-
-    def one(weights: Floats) -> tuple[Floats, ...]:
-        x = system.bounded(root + refit.inverse_slope @ (system.resampled_value(eta, refit.variance, weights) - offset))
-        theta = np.zeros(refit.mask.shape)
-        theta[refit.mask] = x[: system.size]
-        own = np.clip(system.eta(x) - _average_patient(design, theta), -50, 50)
-        curves = design.model.baselines(own, system.variance(x), weights, "resample")
-        values = (np.maximum(curve.at(at), curve.values[:1].sum()) for curve, at in zip(curves, times, strict=True))
-        return x[: system.size], np.array(system.variance(x)), *values
-
-    coefficients, variance, *curves = map(np.array, zip(*system.over_resamples(one, seed, Monitor()), strict=True))
-    coefficients += np.random.default_rng(seed).standard_normal(coefficients.shape) * np.sqrt(refit.added_variance)
-    theta = np.zeros((len(variance), *refit.mask.shape))
-    theta[:, refit.mask] = coefficients
-    return Draws(
-        theta / design.scale, variance, np.ones_like(variance), tuple(curve.astype(np.float32) for curve in curves)
-    )
-
-
-def _risk_spread(design: DesignMatrix, eta: Floats, variance: float, baselines: Baselines) -> RiskSpread:
+def _risk_spread(design: DesignMatrix, eta: Floats, frailty: FrailtyLaw, baselines: Baselines) -> RiskSpread:
     units = design.first_units()
     ratios = np.exp(eta[:, units[np.lexsort(eta[:, units])]])
     ratios = ratios[:, np.unique(np.linspace(0, design.n - 1, SPREAD_PATIENTS).round().astype(int))]
     times = design.cohort.stop.max() * np.linspace(0, 1, SPREAD_TIMES) ** 2
-    risks = risk_curves(design.name, baselines, Situation(ratios, variance, 1.0), times)[:2]
+    risks = risk_curves(design.name, baselines, Situation(ratios, *frailty), times)[:2]
     # A patient whose own clock has run past the follow-up keeps their last risk, so that the order stays whole.
     quantiles = np.quantile(np.fmax.accumulate(risks, axis=2), LEVELS, axis=1, method="nearest").swapaxes(0, 1)
     return RiskSpread(

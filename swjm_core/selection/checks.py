@@ -7,8 +7,9 @@ import numpy as np
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.models.heavy_users import heavy_user_notes
 from swjm_core.selection.settings import Settings
-from swjm_core.terms.encoding import encoding_of
+from swjm_core.terms.encoding import Encoding, encoding_of
 from swjm_core.words import named
 
 MIN_PATIENTS = 10
@@ -33,19 +34,18 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
         raise InputError(f"Expected a cohort, not a {type(cohort).__name__}. Pass the data to load_cohort first.")
     if not encoding_of(cohort).terms:
         raise InputError("There are no covariates to select from. Switch on at least one column that varies.")
-    if unknown := [name for name in settings.always if name not in encoding_of(cohort).names]:
-        raise InputError(f"'{unknown[0]}' cannot be always included: it is not one of the cohort's covariates.")
+    _check_names(encoding_of(cohort), settings)
     if not cohort.n_readmissions and not cohort.n_deaths:
         raise InputError("These data hold no readmissions and no deaths. Check the outcome columns and their codes.")
     info = MODELS[settings.model]
-    notes = info.check(cohort)
+    notes = info.check(cohort) + heavy_user_notes(cohort)
     if not cohort.n_deaths:
         notes.append("There are no deaths, so only readmission is modelled, without frailty.")
     elif not cohort.n_readmissions:
         notes.append("There are no readmissions, so only death is modelled, without frailty.")
     elif cohort.first_event_only and settings.frailty and info.can.estimate_frailty:
         notes.append("Only first readmissions were recorded, so the frailty variance is fixed at 0.")
-    eventless = levels_without_events(cohort, settings.model)
+    eventless = levels_without_events(cohort, settings.model, encoding_of(cohort))
     for outcome, name in enumerate(OUTCOMES):
         if levels := [level.label for level in eventless if level.outcome == outcome]:
             notes.append(
@@ -55,18 +55,38 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
     return notes
 
 
+def _check_names(encoding: Encoding, settings: Settings) -> None:
+    shapes = {} if isinstance(settings.shapes, str) else dict(settings.shapes)
+    for names, use in ((settings.always, "always included"), (settings.exactly, "fitted"), (shapes, "given a shape")):
+        if unknown := [name for name in names if name not in encoding.names]:
+            raise InputError(f"'{unknown[0]}' cannot be {use}: it is not one of the cohort's covariates.")
+    for name, shape in shapes.items():
+        if shape == "curved" and any(own.choices for own in encoding.group(name).inputs):
+            raise InputError(f"'{name}' cannot be curved: only a measurement can, and not a flag or a category.")
+
+
+def check_size(cohort: Cohort, n_terms: int) -> None:
+    """For a fit of that many terms without any selection."""
+    for name, events in zip(OUTCOMES, (cohort.n_readmissions, cohort.n_deaths), strict=True):
+        if 0 < events <= n_terms:
+            raise InputError(
+                f"{n_terms} terms cannot be estimated from {events} {name}s without a penalty. "
+                "Use fewer covariates, or let the stagewise path select them."
+            )
+
+
 class EventlessLevel(NamedTuple):
     outcome: int
     term: str  # the term to leave out so that the others stay finite
     label: str
 
 
-def levels_without_events(cohort: Cohort, model: str) -> list[EventlessLevel]:
+def levels_without_events(cohort: Cohort, model: str, encoding: Encoding) -> list[EventlessLevel]:
     """The levels of flags and categories in which an outcome that does occur never occurs."""
     rows = np.arange(cohort.n_rows) if MODELS[model].can.follow_changing_values else cohort.first_rows[cohort.patient]
     event_rows = [rows[cohort.readmission], rows[cohort.death]]
     found = []
-    for variable in encoding_of(cohort).groups:
+    for variable in encoding.groups:
         if not all(variable.contrast(term) for term in variable.terms):
             continue
         columns = list(variable.columns(cohort.covariates))

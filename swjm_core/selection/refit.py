@@ -1,32 +1,43 @@
-"""Solving the equations without penalty, leaving out by name whatever has no finite estimate."""
+"""Unpenalised fits of chosen variables, pooled over the imputations of any that many patients lack."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from swjm_core.arrays import Flags, Floats
-from swjm_core.collinearity import repeated_terms
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
+from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.design import DesignMatrix
+from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import Start
 from swjm_core.monitor import Monitor
-from swjm_core.selection.checks import levels_without_events
-from swjm_core.selection.roots import find_root
-from swjm_core.selection.system import System
+from swjm_core.selection.evidence import Evidence, between_imputations, p_values
+from swjm_core.selection.imputation import IMPUTATIONS, imputed_tables, variables_to_impute
+from swjm_core.selection.settings import Settings
+from swjm_core.selection.solving import Solution, solve
+from swjm_core.terms.encoding import Encoding
+from swjm_core.words import named
 
-MAX_INFLATION = 1e6  # a coefficient whose slope has flattened by this factor is on its way to infinity
+FEW_PATIENTS = 20
+FAILED = (
+    "The solver did not reach a solution, so these coefficients are its last attempt. No variable was removed for "
+    "that, and none could be tested. Try fewer variables, or the fit without frailty."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """What is kept of a solution. Coefficients are standardised, and matrices run over those in `mask`."""
+    """What is kept of a fit. Coefficients are standardised, and matrices run over those in `mask`."""
 
     mask: Flags  # (2, terms) the coefficients that were estimated
     theta: Floats  # (2, terms)
-    variance: float
     covariance: Floats
-    added_variance: Floats | float  # the part of that diagonal that is caution, not sandwich
-    inverse_slope: Floats  # as in `Solution`
+    imputation_covariance: Floats  # the part of it that comes from missing values
+    frailty: FrailtyLaw
+    frailty_errors: tuple[float, float]  # of the variance and the power; NaN where held
+    converged: bool
+    imputed: tuple[str, ...]
 
     @property
     def errors(self) -> Floats:
@@ -37,105 +48,149 @@ class Refit:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
-    """A root, together with the equations that it solves."""
+class PooledFit:
+    """One solution for each imputation, or just one where the fit holds no imputed variable."""
 
-    system: System
-    x: Floats
-    notes: tuple[str, ...]
+    design: DesignMatrix
+    solutions: tuple[Solution, ...]
+    imputed: tuple[str, ...]
+    solver_notes: tuple[str, ...]
 
     @property
     def mask(self) -> Flags:
-        return self.system.mask
+        return self.solutions[0].mask
 
     @property
-    def theta(self) -> Floats:
-        theta = np.zeros(self.mask.shape)
-        theta[self.mask] = self.x[: self.system.size]
-        return theta
+    def converged(self) -> bool:
+        return all(solution.root.converged for solution in self.solutions)
 
     @property
-    def variance(self) -> float:
-        return self.system.variance(self.x)
+    def notes(self) -> tuple[str, ...]:
+        imputation = (
+            f"For roles and ratios, missing values of {named(list(self.imputed))} were imputed {IMPUTATIONS} times "
+            "from the other variables and the outcomes, and the results pooled."
+        )
+        return (*self.solver_notes, *[imputation] * bool(self.imputed), *[FAILED] * (not self.converged))
 
     @cached_property
-    def inverse_slope(self) -> Floats:
-        """From a change in the equations' values to the change in x. A variance at either bound stays there."""
-        moving = self.system.size + (0 < self.variance < MAX_FRAILTY_VARIANCE)
-        inverse = np.zeros((len(self.x),) * 2)
-        left, values, right = np.linalg.svd(np.nan_to_num(self.system.slope(self.x)[:moving, :moving]))
-        inverse[:moving, :moving] = (right.T / np.maximum(values, 1e-14)) @ left.T
-        return inverse
+    def _estimates(self) -> Floats:
+        """(solutions, coefficients + 2) with the variance itself, and not its log."""
+        return np.array([np.append(own.theta[self.mask], own.root.frailty) for own in self.solutions])
 
-    def newton_step(self) -> Floats:
-        """The coefficients' own part of `inverse_slope`."""
-        return self.inverse_slope[: self.system.size, : self.system.size]
+    @cached_property
+    def _sandwich(self) -> Floats:
+        total = np.zeros((self._estimates.shape[1],) * 2)
+        for solution in self.solutions:
+            influence = solution.root.influence()
+            influence[-2] *= solution.root.frailty.variance
+            total += influence @ influence.T
+        return total / len(self.solutions)
 
-    def covariance(self, seed: int) -> Floats:
-        """The sandwich estimate for the standardised coefficients in `mask`, allowing for the estimated variance."""
-        if not self.system.size:
-            return np.zeros((0, 0))
-        bread = self.inverse_slope[: self.system.size]
-        return bread @ self.system.score_variance(self.x, seed) @ bread.T
+    @cached_property
+    def evidence(self) -> Evidence:
+        between, roots = between_imputations(self._estimates[:, :-2]), [own.root for own in self.solutions]
+        outcome, term = np.nonzero(self.mask)
+        return Evidence(
+            outcome,
+            term,
+            self._estimates[:, :-2].mean(axis=0),
+            least_variances(self.design, self.mask),
+            np.mean([root.inverse_slope[:-2, :-2] for root in roots], axis=0),
+            self._sandwich[:-2, :-2] + between,
+            np.mean([root.model_covariance[:-2, :-2] for root in roots], axis=0) + between,
+        )
 
-    def refit(self, covariance: Floats, added_variance: Floats | float = 0.0) -> Refit:
-        return Refit(self.mask, self.theta, self.variance, covariance, added_variance, self.inverse_slope)
-
-
-def solve(
-    design: DesignMatrix,
-    wanted: Flags,
-    start: tuple[Floats, float] | None = None,
-    priority: Floats | None = None,
-    purpose: str | None = None,
-    monitor: Monitor | None = None,
-) -> Solution:
-    """Estimate the `wanted` coefficients, (2, terms). Of terms that repeat each other, the lowest `priority` stays.
-
-    A `purpose` names the equations to solve; without one, the model refines them as far as the root needs.
-    """
-    theta, variance = start or (np.zeros(wanted.shape), 0.0)
-    mask, notes = estimable(design, wanted, np.zeros(wanted.shape[1]) if priority is None else priority)
-    while True:
-        equations = iter([design.equations(purpose)]) if purpose else design.model.refinements(design.everyone)
-        system = System(design, mask, next(equations), monitor or Monitor())
-        first = system.pack(theta, variance)
-        x, converged = find_root(system, first, equations)
-        x[system.size :] *= x[system.size :] > 1e-6  # a variance that only approaches its bound
-        solution = Solution(system, x, tuple(notes))
-        if not system.size:
-            unsettled = () if converged else ("The frailty variance did not settle, so treat its value as rough.",)
-            return Solution(system, solution.x, solution.notes + unsettled)
-        inflation = np.abs(np.diag(solution.newton_step()) * np.diag(system.safe_slope)[: system.size])
-        if converged and inflation.max() < MAX_INFLATION:
-            return solution
-        drift = np.abs(x - first)[: system.size]
-        outcome, term = np.argwhere(mask)[np.argmax(inflation if inflation.max() >= MAX_INFLATION else drift)]
-        mask = mask.copy()
-        mask[outcome, term] = False
-        notes.append(
-            f"{design.encoding.terms[term]} has no finite estimate for {OUTCOMES[outcome]}, and is left out of that "
-            "outcome. Too few events inform it, or it separates them perfectly."
+    def refit(self, encoding: Encoding, cautious: bool = True) -> Refit:
+        """Placed among the terms of a wider `encoding`. Unless `cautious`, the covariance is the plain sandwich."""
+        evidence, between = self.evidence, between_imputations(self._estimates)
+        places = pd.Index(encoding.terms).get_indexer(self.design.encoding.terms)[evidence.term]
+        mask, theta = np.zeros((2, len(encoding.terms)), dtype=bool), np.zeros((2, len(encoding.terms)))
+        mask[evidence.outcome, places], theta[evidence.outcome, places] = True, evidence.values
+        within = np.diag(self._sandwich)[-2:]
+        errors = np.where(within > 0, np.sqrt(within + np.diag(between)[-2:]), np.nan)
+        return Refit(
+            mask,
+            theta,
+            evidence.sandwich + np.diag(evidence.caution * cautious),
+            between[:-2, :-2],
+            FrailtyLaw(*self._estimates[:, -2:].mean(axis=0).tolist()),
+            (float(errors[0]), float(errors[1])),
+            self.converged,
+            self.imputed,
         )
 
 
-def estimable(
-    design: DesignMatrix, wanted: Flags, priority: Floats, keep_eventless: bool = False
-) -> tuple[Flags, list[str]]:
-    """`wanted` without terms that repeat others, and without levels that have no events, with notes."""
-    mask, names = wanted & (design.event_counts.sum(axis=1) > 0)[:, None], design.encoding.terms
-    if not mask.any():
-        return mask, []
-    eventless = [] if keep_eventless else levels_without_events(design.cohort, design.name)
-    for level in eventless:  # the checks before a fit name these
-        mask[level.outcome, names.index(level.term)] = False
-    terms = np.flatnonzero(mask.any(axis=0))
-    z = design.exact_terms(terms)
-    gram = z @ z.T / z.shape[1]
-    repeated: set[int] = set()
-    for offered in mask:
-        by_priority = [k for k in np.argsort(priority[terms], kind="stable") if offered[terms[k]]]
-        left_out = terms[repeated_terms(gram, 1e-8, by_priority)]
-        offered[left_out] = False
-        repeated.update(left_out)
-    return mask, [f"{names[j]} is constant or follows from other terms, and is left out." for j in sorted(repeated)]
+class Refitter:
+    """Fits to one cohort, each starting from the last."""
+
+    def __init__(self, design: DesignMatrix, settings: Settings, monitor: Monitor, start: Start | None = None) -> None:
+        """`start` runs over the design's terms."""
+        self._design, self._settings, self._monitor = design, settings, monitor
+        self._gappy = variables_to_impute(design.cohort) if settings.impute else []
+        self._start = start or Start(np.zeros((2, len(design.scale))), FrailtyLaw(0.0))
+        self._start_terms = design.encoding.terms
+
+    @cached_property
+    def _tables(self) -> list[pd.DataFrame]:
+        return imputed_tables(self._design, self._gappy, self._settings.seed, self._monitor)
+
+    def _versions(self, design: DesignMatrix) -> tuple[tuple[str, ...], list[DesignMatrix]]:
+        """The design's imputed variables, and its version under each imputation."""
+        imputed = tuple(own.name for own in design.encoding.inputs if own.name in self._gappy)
+        return imputed, [design.with_values(table) for table in self._tables] if imputed else [design]
+
+    def fit(self, encoding: Encoding, outcomes: Flags, priority: Mapping[str, float] | None = None) -> PooledFit:
+        """Each group of `encoding` in its `outcomes`, (2, groups). Of groups that repeat, the lowest priority stays."""
+        design = self._design.with_terms(encoding)
+        imputed, versions = self._versions(design)
+        mask, order = outcomes[:, encoding.owner], np.array([(priority or {}).get(name, 0) for name in encoding.names])
+        earlier = pd.Index(self._start_terms).get_indexer(encoding.terms)
+        start = self._start._replace(theta=np.pad(self._start.theta, ((0, 0), (0, 1)))[:, earlier])
+        solutions: list[Solution] = []
+        notes: list[str] = []
+        while len(solutions) < len(versions):
+            version, power = versions[len(solutions)], self._settings.frailty_power
+            solution = solve(version, mask, start, order[encoding.owner], power=power, monitor=self._monitor)
+            if not np.array_equal(solution.mask, mask):
+                solutions = []  # every imputation must estimate the same coefficients
+            if version is versions[len(solutions)]:
+                solutions.append(solution)
+            mask, start = solution.mask, solution.start
+            notes += solution.notes
+        self._start, self._start_terms = start, encoding.terms
+        return PooledFit(design, tuple(solutions), imputed, tuple(notes))
+
+    def score_tests(self, fit: PooledFit, outside: DesignMatrix, test: Ints, n_tests: int) -> Floats:
+        """(2, tests) p-values by the sandwich and by the model, for terms that `fit` left out.
+
+        `test`, (2, terms of `outside`), says to which test each coefficient belongs, or -1.
+        """
+        terms = np.flatnonzero((test >= 0).any(axis=0))
+        versions = [own.exact_terms(terms) for own in self._versions(outside)[1]]
+        count = max(len(versions), len(fit.solutions))
+        scores, variances = [], np.zeros((2, 2 * len(terms), 2 * len(terms)))
+        for k in range(count):
+            self._monitor.check()
+            shares, by_model = fit.solutions[k % len(fit.solutions)].root.outside_scores(versions[k % len(versions)])
+            scores.append(shares.sum(axis=1))
+            variances += np.array([shares @ shares.T, by_model]) / count
+        variances += between_imputations(np.array(scores))
+        return p_values(np.mean(scores, axis=0), list(variances), test[:, terms].ravel(), n_tests)
+
+
+def least_variances(design: DesignMatrix, mask: Flags) -> Floats:
+    """The sandwich variance of a flag that few patients inform is far too small: 0 if only one does.
+
+    With an event in c patients on its rarer side, the variance of its log ratio is taken as at least 1 / (c - 1).
+    """
+    least = np.zeros(mask.shape)
+    for term in np.flatnonzero(mask.any(axis=0)):
+        values = design.z[term]
+        high, low = values == values.max(), values == values.min()
+        if not (high | low).all():
+            continue
+        for outcome, events in enumerate(design.model.events):
+            patients = min(len(np.unique(design.model.patient[events & side])) for side in (high, low))
+            if patients < FEW_PATIENTS and mask[outcome, term]:
+                least[outcome, term] = 1 / max(patients - 1, 0.25) / np.ptp(values) ** 2
+    return least[mask]

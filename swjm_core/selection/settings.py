@@ -1,10 +1,11 @@
 """Every choice that a fit depends on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from swjm_core.errors import require_choice, require_number
-from swjm_core.models.catalog import MODELS
+from swjm_core.errors import InputError, require_choice, require_number
+from swjm_core.models.catalog import MODELS, POWER_RANGE
 
 
 class Penalty(NamedTuple):
@@ -21,6 +22,7 @@ PENALTIES = {
     "group": Penalty("Group", "Picks each factor for both outcomes at once, whichever way it pushes them."),
 }
 RULES = ("min", "1se")
+SHAPES = ("auto", "straight", "curved")  # "auto" gives a measurement a curve where there is evidence of one
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,49 @@ class Settings:
     seed: int = 0
     rule: str = "min"
     confirm: bool = True
+    exactly: tuple[str, ...] = ()  # a prespecified model: just these variables and those in `always`, with no path
+    shapes: str | tuple[tuple[str, str], ...] = "auto"  # one for all, or by variable; a mapping is taken too
+    impute: bool = True  # multiple imputation for roles and ratios; otherwise the median stands in
+    frailty_power: float | None = None  # holds the frailty's power on death, which is otherwise estimated
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "always", (self.always,) if isinstance(self.always, str) else tuple(self.always))
+        for field in ("always", "exactly"):
+            names = getattr(self, field)
+            object.__setattr__(self, field, (names,) if isinstance(names, str) else tuple(names))
+        object.__setattr__(self, "shapes", _checked_shapes(self.shapes))
         require_choice("model", self.model, MODELS)
         require_choice("penalty", self.penalty, PENALTIES)
         require_choice("rule", self.rule, RULES)
         require_choice("frailty", self.frailty, (True, False))
         require_choice("confirm", self.confirm, (True, False))
-        require_number("max_iter", self.max_iter, 1, 1_000_000, whole=True)
-        require_number("patience", self.patience, 1, 1_000_000, whole=True)
-        require_number("folds", self.folds, 2, 100, whole=True)
-        require_number("seed", self.seed, 0, whole=True)
+        require_choice("impute", self.impute, (True, False))
+        require_number("The limit of steps (max_iter)", self.max_iter, 1, 1_000_000, whole=True)
+        require_number("The patience", self.patience, 1, 1_000_000, whole=True)
+        require_number("The number of folds", self.folds, 2, 100, whole=True)
+        require_number("The seed", self.seed, 0, whole=True)
         if self.eps is not None:
-            require_number("eps", self.eps, 1e-6, 1)
+            require_number("The step size (eps)", self.eps, 1e-6, 1)
         if self.lambda_min_ratio is not None:
-            require_number("lambda_min_ratio", self.lambda_min_ratio, 1e-6, 0.999)
+            require_number("The smallest lambda's share (lambda_min_ratio)", self.lambda_min_ratio, 1e-6, 0.999)
+        if self.frailty_power is not None:
+            require_number("The frailty's power", self.frailty_power, *POWER_RANGE)
+
+    @property
+    def forced(self) -> tuple[str, ...]:
+        """The variables that stay in the model whatever the evidence."""
+        return tuple(dict.fromkeys(self.exactly + self.always))
+
+    def shape_of(self, variable: str) -> str:
+        return self.shapes if isinstance(self.shapes, str) else dict(self.shapes).get(variable, "auto")
+
+
+def _checked_shapes(shapes: str | Mapping[str, str] | tuple[tuple[str, str], ...]) -> str | tuple[tuple[str, str], ...]:
+    """Pairs, not a dict, so that settings can be hashed."""
+    if isinstance(shapes, str):
+        return require_choice("shapes", shapes, SHAPES)
+    try:
+        given = dict(shapes)
+    except (TypeError, ValueError):
+        raise InputError("Give shapes by variable, such as {'potassium': 'curved'}, or 'straight' for all.") from None
+    pairs = ((name, require_choice(f"The shape of '{name}'", shape, SHAPES)) for name, shape in given.items())
+    return tuple(sorted(pair for pair in pairs if pair[1] != "auto")) or "auto"

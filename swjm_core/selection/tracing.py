@@ -13,8 +13,8 @@ from swjm_core.models.linear import predictors, scores
 from swjm_core.selection import stepping
 from swjm_core.selection.path import STOP_TEXTS, Path
 from swjm_core.selection.penalties import CODES, steepest
-from swjm_core.selection.refit import solve
 from swjm_core.selection.settings import Settings
+from swjm_core.selection.solving import solve
 
 SCORE_ALL_CELLS = 500_000  # up to this many terms x units, the path that is shown scores every term at every step
 CHUNK_WORK = 4_000_000  # units x steps between two looks at the monitor
@@ -35,8 +35,8 @@ class Tracer:
         self.design, self.settings = design, settings
         p = len(design.z)
         always = np.zeros((2, p), dtype=bool)
-        top = solve(design, always, purpose="path")
-        at_top = path_scores(design, top.theta, top.variance)
+        top = solve(design, always, for_path=True)
+        at_top = path_scores(design, top.theta, top.root.frailty.variance)
         sizes = np.linalg.norm(at_top, ord=2 if settings.penalty == "lasso" else np.inf, axis=1)
         # Scaled exactly, the outcomes would tie for the first step and the order of columns would decide it.
         self.death_scale = float(sizes[0] / sizes[1]) * (1 - 1e-6) if sizes.min() > 1e-9 * sizes.max() else 1.0
@@ -45,11 +45,11 @@ class Tracer:
         self.free_step = np.zeros((2 * len(self.free),) * 2)
         if len(self.free):
             always[:, self.free] = True
-            top = solve(design, always, purpose="path")
-            at_top = path_scores(design, top.theta, top.variance)
+            top = solve(design, always, for_path=True)
+            at_top = path_scores(design, top.theta, top.root.frailty.variance)
             solved = np.flatnonzero(top.mask[:, self.free])
-            self.free_step[np.ix_(solved, solved)] = top.newton_step()
-        self.origin, self.variance, self.penalized = top.theta, top.variance, ~always[0]
+            self.free_step[np.ix_(solved, solved)] = top.root.inverse_slope[:-2, :-2] * design.n
+        self.origin, self.variance, self.penalized = top.theta, top.root.frailty.variance, ~always[0]
         pairs = at_top.T[self.penalized] * [1, self.death_scale]
         self.top_lambda = max((steepest(CODES[settings.penalty], *pair)[0] for pair in pairs), default=0.0)
         self.ratio = settings.lambda_min_ratio or (WIDE_RATIO if p > design.cohort.n_deaths else DEFAULT_RATIO)
@@ -58,11 +58,11 @@ class Tracer:
     def run(self, weights: Floats | None, report: Callable[[float, Callable[[], Path]], None]) -> Path:
         """After each chunk, `report` gets the share done and a way to see the path so far. It may raise to stop."""
         design, (p, units) = self.design, self.design.z.shape
-        rule = self._rule(design.everyone if weights is None else weights)
+        rule = self._rule(design.weights if weights is None else design.weights * weights)
         n_working = p if weights is None and p * units <= SCORE_ALL_CELLS else 4 * max(2, round(math.sqrt(p) / 4))
         n_working = p if p <= 1.5 * n_working else n_working
         state = stepping.initial_state(rule, predictors(self.origin, design.z), self.variance, n_working)
-        equations, now = design.equations("path", weights), state.progress[0]
+        equations, now = design.equations("path", 1.0 if weights is None else weights), state.progress[0]
         chunks: list[Records] = []
 
         def so_far() -> Path:

@@ -46,7 +46,7 @@ class BorrowingSystem(System):
         """With a handful of deaths the variance may not settle. It is then held where it started."""
         for held in (None, self.variance(start))[: 1 + self.has_variance]:
             self.held_variance = held
-            x, converged = find_root(self, start, iter(()))
+            x, converged = find_root(self, start)
             if converged and np.abs(x[: self.size]).max(initial=0) < RUNAWAY:
                 return x
         return None
@@ -54,12 +54,11 @@ class BorrowingSystem(System):
 
 def solve_borrowed(problem: BorrowingProblem, etas: Floats, monitor: Monitor) -> tuple[Floats, float, bool]:
     """On the whole cohort, with an eta for each outcome: the coefficients, the variance, and whether they converged."""
-    equations = problem.design.model.refinements(problem.design.everyone)
-    system = BorrowingSystem(problem, next(equations), monitor)
+    system = BorrowingSystem(problem, problem.design.equations("close"), monitor)
     system.shares = etas / (1 + etas)
     own, variance = problem.own
     start = own + system.shares[:, None] * (problem.outside - own)
-    x, converged = find_root(system, system.pack(start, variance), equations)
+    x, converged = find_root(system, system.pack(start, variance))
     theta = np.zeros(own.shape)
     theta[problem.mask] = x[: system.size]
     variance = system.variance(x)
@@ -74,8 +73,8 @@ def held_out_slopes(
     That score is the whole cohort's less the training patients', so risk sets stay full. NaN where there is no root.
     """
     design = problem.design
-    system = BorrowingSystem(problem, design.equations("resample", training), monitor)
-    whole, part = (System(design, problem.mask, design.equations("resample", w), monitor) for w in (None, training))
+    system = BorrowingSystem(problem, design.equations("rough", training), monitor)
+    whole, part = (System(design, problem.mask, design.equations("rough", w), monitor) for w in (1.0, training))
     start, out = system.pack(*problem.own), np.zeros((len(etas), 2, *problem.mask.shape))
     for eta, found in zip(etas, out, strict=True):
         system.shares = lends * eta / (1 + eta)

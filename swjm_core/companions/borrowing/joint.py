@@ -1,7 +1,7 @@
 """The joint frailty model, borrowing from an outside model as far as held-out patients support it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 
 import numpy as np
@@ -14,16 +14,17 @@ from swjm_core.companions.borrowing.outside import Aligned, unit_notes
 from swjm_core.companions.borrowing.published import OutsideSource, outside_for, read_outside
 from swjm_core.companions.frames import chosen_variables
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.fitting import cv_stagewise
+from swjm_core.fitting import cv_stagewise, unpenalized_estimate
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.design import DesignMatrix
+from swjm_core.models.risks import FrailtyLaw
 from swjm_core.monitor import Monitor
-from swjm_core.prediction.building import build_estimate, estimate_from_refit
+from swjm_core.prediction.building import build_estimate
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
 from swjm_core.selection.checks import check_fit, usable_folds
 from swjm_core.selection.cross_validation import draw_folds
-from swjm_core.selection.refit import estimable, solve
 from swjm_core.selection.settings import Settings
+from swjm_core.selection.solving import estimable
 from swjm_core.terms.encoding import encoding_of
 from swjm_core.threads import thread_map
 
@@ -83,7 +84,8 @@ def borrow(
     Each outcome takes the terms to which the outside model gives an effect and those that this cohort confirms alone,
     or else exactly `covariates`. Cross-validation chooses each outcome's eta, unless `eta` is given.
     """
-    settings, monitor = Settings(frailty=frailty, folds=folds, seed=seed), monitor or Monitor()
+    # Outside ratios are straight, and so is the cohort's own model beside them.
+    settings, monitor = Settings(frailty=frailty, folds=folds, seed=seed, shapes="straight"), monitor or Monitor()
     notes, fixed = check_fit(cohort, settings), _fixed_etas(eta)
     aligned = _aligned(cohort, outside)
     table = pd.DataFrame({o: np.nan if a is None else a.given for o, a in aligned.items()}, encoding_of(cohort).terms)
@@ -132,14 +134,13 @@ def _own_fit(
 ) -> tuple[DesignMatrix, Estimate, Flags]:
     """The model without borrowing, and the coefficients that it was asked to estimate."""
     if covariates is None:
-        fit = cv_stagewise(cohort, frailty=settings.frailty, folds=settings.folds, seed=settings.seed, monitor=monitor)
-        return fit.design, fit.estimate, _variable_mask(fit.design, _theta(fit.design, fit.estimate) != 0)
+        fit = cv_stagewise(cohort, monitor=monitor, **asdict(settings))
+        own = fit.confirmed or fit.penalized
+        return fit.design, own, _variable_mask(fit.design, _theta(fit.design, own) != 0)
     design = DesignMatrix(cohort, settings.model, settings.frailty)
-    mask = np.zeros((2, len(design.scale)), dtype=bool)
-    mask[:, design.terms_of(tuple(chosen_variables(encoding_of(cohort), covariates)))] = True
-    solution = solve(design, mask, monitor=monitor)
-    refit = solution.refit(solution.covariance(settings.seed))
-    return design, estimate_from_refit(design, settings, "unpenalized", refit, solution.notes), mask
+    names, mask = chosen_variables(encoding_of(cohort), covariates), np.zeros((2, len(design.scale)), dtype=bool)
+    mask[:, design.terms_of(tuple(names))] = True
+    return design, unpenalized_estimate(design, settings, names, [], monitor), mask
 
 
 def _theta(design: DesignMatrix, estimate: Estimate) -> Floats:
@@ -206,4 +207,4 @@ def _estimate(problem: BorrowingProblem, own: Estimate, etas: Floats, notes: lis
     shares = " and ".join(f"{e / (1 + e):.0%} for {name}" for name, e in zip(OUTCOMES, etas, strict=True) if e)
     summary = f"An outside model has a weight of {shares}. A borrowed estimate has no intervals or p-values."
     kept = tuple(dict.fromkeys([summary, *notes]))
-    return build_estimate(problem.design, own.settings, "borrowed", theta, variance, kept)
+    return build_estimate(problem.design, own.settings, "borrowed", theta, FrailtyLaw(variance), kept)

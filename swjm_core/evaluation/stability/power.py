@@ -13,13 +13,15 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.design import DesignMatrix
+from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import Start
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.fit import Fit
 from swjm_core.prediction.uncertainty import Z_95
-from swjm_core.selection.confirmation import LEVEL, cautious_refit, confirm
-from swjm_core.selection.refit import solve
+from swjm_core.selection.confirmation import LEVEL, confirm
+from swjm_core.selection.refit import Refitter
 from swjm_core.selection.settings import Settings
-from swjm_core.terms.encoding import encoding_of
+from swjm_core.terms.encoding import Encoding, encoding_of
 from swjm_core.terms.groups import TermGroup
 from swjm_core.words import number_text
 
@@ -41,9 +43,10 @@ class Base(NamedTuple):
     """The confirmed model."""
 
     settings: Settings
-    variables: list[str]
+    encoding: Encoding  # of its variables
     theta: Floats  # (2, their terms) standardised
-    variance: float
+    frailty: FrailtyLaw
+    n_tests: int  # that confirmation allowed for
 
 
 class Effect(NamedTuple):
@@ -61,24 +64,28 @@ class Effect(NamedTuple):
 
 
 def base_of(fit: Fit, monitor: Monitor) -> Base:
-    solution = (fit.confirmation or confirm(fit.design, fit.path, fit.lambda_, monitor)).kept
-    encoding = fit.design.encoding
-    names = [encoding.names[v] for v in np.unique(encoding.owner[solution.mask.any(axis=0)])]
-    return Base(fit.settings, names, solution.theta[:, fit.design.terms_of(tuple(names))], solution.variance)
+    found = fit.confirmation or confirm(fit.design, fit.path, fit.lambda_, monitor)
+    encoding = found.design.encoding
+    names = [encoding.names[v] for v in np.unique(encoding.owner[found.kept.mask.any(axis=0)])]
+    theta = found.kept.theta[:, found.design.terms_of(tuple(names))]
+    return Base(fit.settings, encoding.only(names), theta, found.kept.frailty, found.n_tests)
 
 
 def probe(base: Base, cohort: Cohort, name: str, monitor: Monitor) -> list[Effect]:
     """Solve the confirmed model with this variable in both outcomes."""
-    settings = base.settings
-    small = replace(cohort, covariates=cohort.covariates[[*base.variables, name]])
-    design = DesignMatrix(small, settings.model, settings.frailty)
-    group, terms = design.encoding.group(name), design.terms_of((name,))
-    theta, added = np.pad(base.theta, ((0, 0), (0, len(terms)))), design.encoding.owner == len(base.variables)
-    solution = solve(design, (theta != 0) | added, (theta, base.variance), added.astype(float), monitor=monitor)
-    errors = np.nan_to_num(cautious_refit(solution, settings.seed).errors, nan=np.inf)
+    settings, group = base.settings, encoding_of(cohort).group(name)
+    encoding = Encoding((*base.encoding.groups, group))
+    small = replace(cohort, covariates=cohort.covariates[[own.name for own in encoding.inputs]])
+    design = DesignMatrix(small, settings.model, settings.frailty).with_terms(encoding)
+    terms, theta = design.terms_of((name,)), np.pad(base.theta, ((0, 0), (0, len(group.terms))))
+    wanted = np.array([np.bincount(encoding.owner, row != 0) > 0 for row in theta])
+    wanted[:, -1] = True
+    refitter = Refitter(design, settings, monitor, Start(theta, base.frailty))
+    solution = refitter.fit(encoding, wanted, {name: 1.0}).refit(encoding)
+    errors = np.nan_to_num(solution.errors, nan=np.inf)
     outcomes = np.flatnonzero(design.event_counts.any(axis=1))
     # Confirmation tests all of a variable's coefficients together, at Benjamini-Hochberg's level for one more.
-    level = LEVEL * (len(base.variables) + 1) / len(encoding_of(cohort).names)
+    level = LEVEL * min((len(base.encoding.groups) + 1) / max(base.n_tests, 1), 1)
     freedom = max(len(outcomes) * len(terms), 1)
     needed = np.sqrt(chndtrinc(chdtri(freedom, level), freedom, 1 - POWER))
     events, overlap, effects = _events(small, group, settings.model), _overlap(design, terms), []

@@ -15,9 +15,9 @@ from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.evaluation.resampling import map_resamples
 from swjm_core.evaluation.stability import power
 from swjm_core.evaluation.stability.dependence import dependence_grid, dependence_table
-from swjm_core.evaluation.stability.marginal import average_risks, curves_of
+from swjm_core.evaluation.stability.marginal import average_risks
 from swjm_core.evaluation.stability.noise import kind_of
-from swjm_core.evaluation.stability.subsamples import Plan, Subsample, in_order, race, refit
+from swjm_core.evaluation.stability.subsamples import Plan, Subsample, curves_of, in_order, race, refit
 from swjm_core.fitting import cv_stagewise
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
@@ -94,17 +94,10 @@ class Stability:
         require_number("The time", time, 0, fit.estimate.follow_up)
         grid = dependence_grid(encoding[variable], fit.cohort.baseline[variable])
         spaced = np.unique(np.linspace(0, fit.design.n - 1, DEPENDENCE_PATIENTS).round().astype(int))
-        terms = fit.design.terms_of((variable,))
-        risks = partial(
-            average_risks,
-            patients=encoding.encode(fit.cohort.baseline.iloc[fit.design.patients[spaced]]),
-            terms=terms,
-            grid=encoding.only([variable]).encode(grid.to_frame()),
-            time=float(time),
-            model=fit.settings.model,
-        )
+        patients = fit.cohort.baseline.iloc[fit.design.patients[spaced]]
+        risks = partial(average_risks, patients=patients, grid=grid, time=float(time), model=fit.settings.model)
         refits = np.array([risks(one.curves) for one in self.refits if one.curves is not None])
-        return dependence_table(grid, risks(curves_of(fit.estimate)), refits)
+        return dependence_table(grid, risks(curves_of(fit.estimate, encoding.names)), refits)
 
     def scores(self, estimate: Estimate | None = None) -> dict[str, Any]:
         """The headline for one of the fit's estimates, as keywords for `Estimate.scored`."""
@@ -195,6 +188,8 @@ def stability(
         raise InputError(f"A fit brings its own settings. Leave out {', '.join(options)}, or give the cohort.")
     else:
         fit = cohort
+    if fit.prespecified:
+        raise InputError("A prespecified model selects nothing, so there is no selection whose stability to check.")
     plan = Plan(fit.settings, fit.lambda_, float(fit.path.lambdas[0]), fit.settings.seed if seed is None else seed)
     require_number("seed", plan.seed, 0, whole=True)
     if (n := fit.cohort.n_patients) < 2 * MIN_PATIENTS:

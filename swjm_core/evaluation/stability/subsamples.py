@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.cohort.cohort import Cohort
@@ -12,14 +11,16 @@ from swjm_core.evaluation.stability.noise import kind_of, with_noise
 from swjm_core.models.catalog import MODELS
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
+from swjm_core.models.risks import FrailtyLaw
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate
+from swjm_core.prediction.estimate import Estimate
 from swjm_core.selection.confirmation import confirm
 from swjm_core.selection.path import Path
 from swjm_core.selection.roles import NOT_SELECTED, roles_of
 from swjm_core.selection.settings import Settings
 from swjm_core.selection.tracing import DEFAULT_RATIO, Tracer
-from swjm_core.terms.encoding import encoding_of
+from swjm_core.terms.encoding import Encoding, encoding_of
 
 
 class Plan(NamedTuple):
@@ -32,9 +33,10 @@ class Plan(NamedTuple):
 class Curves(NamedTuple):
     """As much of a refit as its risks need, on the original scale."""
 
+    encoding: Encoding  # of the variables in use
     coefficients: Floats  # (2, terms)
     means: Floats  # (terms,)
-    frailty_variance: float
+    frailty: FrailtyLaw
     baselines: Baselines
 
 
@@ -67,20 +69,28 @@ def refit(plan: Plan, cohort: Cohort, number: int, monitor: Monitor) -> Subsampl
     rng = np.random.default_rng([plan.seed, 0, number])
     # Not stratified: with the deaths held fixed, the refits' death risks would spread too little.
     half = cohort.subset(rng.permutation(cohort.n_patients) < cohort.n_patients // 2)
-    n_variables, n_terms = 2 * len(encoding_of(cohort).names), len(encoding_of(cohort).terms)
+    n_variables = 2 * len(encoding_of(cohort).names)
     if not half.n_readmissions and not (MODELS[plan.settings.model].can.fit_deaths_alone and half.n_deaths):
         return Subsample([NOT_SELECTED] * n_variables, np.zeros(n_variables, dtype=bool), None)
     tracer = _noisy_tracer(half, replace(plan.settings, seed=plan.seed), rng)
     design, lam = tracer.design, _rescaled(plan, cohort.n_patients / half.n_patients, tracer.top_lambda)
     path = _path_to(tracer, lam, monitor)
-    theta, variance = path.standardized(np.array([lam]))[0], float(path.variances(np.array([lam]))[0])
-    on_path = np.bincount(design.encoding.owner, theta.any(axis=0), n_variables) > 0
+    theta, frailty = path.standardized(np.array([lam]))[0], FrailtyLaw(float(path.variances(np.array([lam]))[0]))
+    on_path, supported = np.bincount(design.encoding.owner, theta.any(axis=0), n_variables) > 0, theta
     if plan.settings.confirm:
-        solution = confirm(design, path, lam, monitor).kept
-        theta, variance = solution.theta, solution.variance
-    baselines = build_estimate(design, plan.settings, "", theta, variance, ()).baselines
-    curves = Curves((theta / design.scale)[:, :n_terms], design.average_patient[:n_terms], variance, baselines)
-    return Subsample(roles_of(pd.Series(theta[0]), pd.Series(theta[1]), design.encoding).tolist(), on_path, curves)
+        found = confirm(design, path, lam, monitor)
+        design, theta, frailty = found.design, found.kept.theta, found.kept.frailty
+        supported = theta * found.supported[:, design.encoding.owner]
+    curves = curves_of(build_estimate(design, plan.settings, "", theta, frailty, ()), encoding_of(cohort).names)
+    return Subsample(roles_of(supported[0], supported[1], design.encoding).tolist(), on_path, curves)
+
+
+def curves_of(estimate: Estimate, variables: list[str]) -> Curves:
+    """Of these `variables` only. Any other stays at its average."""
+    used, (alpha, beta, means) = estimate.in_use
+    own = np.isin(used.names, variables)[used.owner]
+    frailty = FrailtyLaw(estimate.frailty_variance, estimate.frailty_power)
+    return Curves(used.only(variables), np.array([alpha, beta])[:, own], means[own], frailty, estimate.baselines)
 
 
 def _rescaled(plan: Plan, shrinkage: float, top_lambda: float) -> float:

@@ -11,13 +11,13 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.evaluation.validation.metrics import FEWEST
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.design import DesignMatrix
-from swjm_core.models.interface import BOTH, residuals
 from swjm_core.models.linear import predictors
+from swjm_core.models.risks import FrailtyLaw
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.fit import Fit
 from swjm_core.prediction.uncertainty import Z_95
-from swjm_core.selection.refit import solve
-from swjm_core.terms.encoding import encoding_of
+from swjm_core.selection.refit import Refitter
+from swjm_core.terms.curves import Curve
 
 BINS = 6
 EFFECT_COLUMNS = ["outcome", "term", "split", "early", "late", "p", "flagged"]
@@ -25,31 +25,31 @@ RESIDUAL_COLUMNS = ["outcome", "variable", "value", "observed", "expected", "rat
 
 
 def constant_effects(fit: Fit, monitor: Monitor | None = None) -> pd.DataFrame:
-    """Each effect of a JFM, refitted as one log hazard ratio up to the outcome's median event time and one after.
+    """Each straight effect of a JFM, refitted as one log ratio up to the outcome's median event time and one after.
 
     `p` tests their difference, and is NaN where either half has too few events. The table is empty for a JSCM.
     """
-    estimate, cohort = fit.estimate, fit.cohort
-    used = np.array([estimate.alpha, estimate.beta]) != 0
-    if not MODELS[estimate.model].can.give_hazard_ratios or not used.any():
+    estimate, cohort = fit.confirmed or fit.penalized, fit.cohort
+    if not MODELS[estimate.model].can.give_hazard_ratios or not estimate.variables:
         return pd.DataFrame(columns=EFFECT_COLUMNS)
-    encoding = encoding_of(cohort).only(estimate.variables)
-    used = used[:, estimate.alpha.index.get_indexer(encoding.terms)]
+    encoding, parts = estimate.in_use
+    used = parts[:2] != 0
+    straight = np.array([not isinstance(group, Curve) for group in encoding.groups])[encoding.owner]
     events = (cohort.readmission, cohort.death)
     splits = [float(np.median(cohort.stop[flags])) if flags.any() else np.inf for flags in events]
     x, cut, source = encoding.encode(cohort.covariates), *_cut(cohort, splits)
-    outcome, term = np.nonzero(used)
+    outcome, term = np.nonzero(used & straight)
     testable = np.array(
-        [_informed(x[:, j], events[k], cohort.stop > splits[k]) for k, j in zip(outcome, term, strict=True)]
+        [_informed(x[:, j], events[k], cohort.stop > splits[k]) for k, j in zip(outcome, term, strict=True)], dtype=bool
     )
     x = (x - x.mean(axis=0))[source]
     late = x[:, term] * (cut.stop[:, None] > np.array(splits)[outcome])
     cut = replace(cut, covariates=pd.DataFrame(np.hstack([x, late])).rename(columns=str))
     design, added = DesignMatrix(cut, "jfm", fit.settings.frailty), x.shape[1] + np.arange(len(term))
     wanted = np.hstack([used, (outcome == np.arange(2)[:, None]) & testable])
-    solution = solve(design, wanted, priority=np.arange(wanted.shape[1], dtype=float), monitor=monitor)
-    errors = np.full(wanted.shape, np.nan)
-    errors[solution.mask] = np.sqrt(np.diag(solution.covariance(fit.settings.seed)))
+    refitter = Refitter(design, fit.settings, monitor or Monitor())
+    solution = refitter.fit(design.encoding, wanted).refit(design.encoding, cautious=False)
+    errors = solution.errors
     theta = np.where(solution.mask, solution.theta, np.nan)
     p = 2 * ndtr(-np.abs(theta / errors)[outcome, added])
     early, change = (theta / design.scale)[outcome, term], (theta / design.scale)[outcome, added]
@@ -81,12 +81,11 @@ def residual_groups(fit: Fit) -> pd.DataFrame:
 
     Their difference is the group's summed martingale residual. `p` tests all of a variable's groups together.
     """
-    design, estimate = fit.design, fit.estimate
-    by_row, patient = MODELS[estimate.model].can.follow_changing_values, design.model.patient
-    eta = predictors(np.array([estimate.alpha, estimate.beta]) * design.scale, design.z)
-    left = np.empty_like(eta)
-    residuals(design.equations("baseline" if by_row else "held out"), eta, estimate.frailty_variance, BOTH, left)
-    observed = design.model.events.astype(float) if by_row else design.event_counts[:, patient]
+    design, estimate = fit.design, fit.confirmed or fit.penalized
+    (encoding, parts), patient = estimate.in_use, design.model.patient
+    fitted = design.with_terms(encoding)
+    eta = predictors(parts[:2] * fitted.scale, fitted.z)
+    observed, left = design.model.excess_events(eta, FrailtyLaw(estimate.frailty_variance, estimate.frailty_power))
     tests = []
     for variable in design.encoding.inputs:
         z = design.z[j := design.terms_of((variable.name,))[:1]].ravel()

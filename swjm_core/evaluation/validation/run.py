@@ -69,7 +69,9 @@ def _nested(fit: Fit, asked: Asked, folds: Ints, scheduler: str | None, monitor:
     cohort, settings, count = fit.cohort, fit.settings, int(folds.max()) + 1
     if cohort.n_patients < MIN_PATIENTS:
         raise InputError(f"Validation needs at least {MIN_PATIENTS} patients; these data hold {cohort.n_patients}.")
-    by_hand = fit.lambda_ != (fit.cv.lambda_min if settings.rule == "min" else fit.cv.lambda_1se)
+    by_hand = not fit.prespecified and fit.lambda_ != (
+        fit.cv.lambda_min if settings.rule == "min" else fit.cv.lambda_1se
+    )
     at, grid = _times(fit.estimate, cohort, asked)
     work = partial(_held_out, settings, fit.lambda_ / fit.path.lambdas[0] if by_hand else None, grid)
     items = [folds == fold for fold in range(count)]

@@ -124,24 +124,3 @@ def _over_span(tree: Floats, low: int, high: int, amount: float) -> float:
             total += tree[high - 1]
         low, high = (low + 1) // 2, high // 2
     return total
-
-
-def score_residuals(sets: RiskSets, eta: Floats, z: Floats) -> Floats:
-    """Each row's share of the score, (terms, rows): its sum of (z - the risk set's mean z) dM."""
-    risk, n = sets.exposure * np.exp(eta), len(sets.counts) + 1
-
-    def over_risk_sets(values: Floats) -> Floats:
-        return (np.bincount(sets.last, values, n) - np.bincount(sets.first, values, n))[::-1].cumsum()[::-1][1:]
-
-    def over_rows(values: Floats) -> Floats:
-        running = np.append(0.0, values.cumsum())
-        return running[sets.last] - running[sets.first]
-
-    size = over_risk_sets(risk)
-    hazard = sets.counts / size
-    residuals = sets.events - risk * over_rows(hazard)
-    shares = np.empty_like(z)
-    for values, share in zip(z, shares, strict=True):
-        mean = over_risk_sets(risk * values) / size
-        share[:] = values * residuals - sets.events * np.append(0.0, mean)[sets.last] + risk * over_rows(mean * hazard)
-    return shares

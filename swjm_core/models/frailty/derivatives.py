@@ -1,14 +1,14 @@
 """The log-likelihood (7) of docs/method.md at one point, with its scores and its information.
 
 A baseline has an unknown jump at every event time, which is too many for a matrix. Two changes of variable tame them.
-A coefficient moves together with the jumps, so that each risk set's total stays put, as in a Cox model. What the frailty
-then still ties to the baseline is smooth in time, and the levels of a few pieces of the baseline carry it.
+A coefficient moves together with the jumps, so that each risk set's total stays put, as in a Cox model. What the
+frailty then still ties to the baseline is smooth in time, and the levels of a few pieces of the baseline carry it.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.jit import kernel
@@ -70,16 +70,16 @@ def point_at(data: Observed, eta: Floats, jumps: Jumps, frailty: FrailtyLaw) -> 
 class Derivatives:
     """The unknowns come in this order: readmission's coefficients and pieces, death's, then log v and the power."""
 
-    def __init__(self, point: Point, z: Floats, mask: Flags) -> None:
-        """`z` is (terms, rows), and `mask`, (2, terms), marks the coefficients."""
+    def __init__(self, point: Point, z: Floats, mask: Flags, baselines: bool = True) -> None:
+        """`z` is (terms, rows), and `mask`, (2, terms), marks the coefficients. Without `baselines`, no pieces."""
         self.point, self._z, self._mask = point, z, mask
         data = point.data
-        sizes = [size for k, own in enumerate(data.outcomes) for size in (mask[k].sum(), own.n_pieces)]
+        sizes = [size for k, own in enumerate(data.outcomes) for size in (mask[k].sum(), own.n_pieces * baselines)]
         alpha, pieces_a, beta, pieces_b, self.frailty = np.split(np.arange(sum(sizes) + 2), np.cumsum(sizes))
         self.coefficients, self.pieces = (alpha, beta), (pieces_a, pieces_b)
         # The unknowns that act through each of the posterior's four arguments.
         edges = np.cumsum([0, sizes[0] + sizes[1], sizes[2] + sizes[3], 1, 1])
-        self._through = [slice(low, high) for low, high in zip(edges, edges[1:], strict=False)]
+        self._through = [slice(low, high) for low, high in pairwise(edges)]
 
         self._reach = np.zeros((edges[-1], len(data.weights)))  # how far each unknown moves that argument, by patient
         self._reach[self.frailty] = 1.0
@@ -89,7 +89,8 @@ class Derivatives:
             loaded, set_sizes = point.loading[k] * point.risk[k], point.expected[k] / point.jumps[k]
             spans = data.patient, own.first, own.last, point.risk[k], point.jumps[k]
             _term_reach(z, np.flatnonzero(mask[k]), loaded, set_sizes, *spans, means, reach)
-            _piece_reach(own.piece, *spans, reach[len(means) :])
+            if baselines:
+                _piece_reach(own.piece, *spans, reach[len(means) :])
 
     def score(self, point: Point) -> Floats:
         """The log-likelihood's slope in these unknowns, at this point or one near it."""
@@ -113,26 +114,30 @@ class Derivatives:
         shares *= data.weights
         return shares
 
-    def information(self) -> Floats:
-        """Minus the score's slope: what it would be if the frailties were known, less what not knowing them costs."""
-        point, known = self.point, []
+    def information(self, other: "Derivatives | None" = None) -> Floats:
+        """Minus the slope of these scores in the unknowns of `other`, at the same point. By default, in their own.
+
+        It is what it would be if the frailties were known, less what not knowing them costs.
+        """
+        point, other = self.point, other or self
+        information = np.zeros((len(self._reach), len(other._reach)))
         for k, outcome in enumerate(point.data.outcomes):
-            z, means = self._z if self._mask[k].all() else self._z[self._mask[k]], self.risk_set_means[k]
-            spread = _product(z, point.loading[k] * point.hazard[k], z) - _product(means, point.expected[k], means)
-            known += [spread, np.diag(outcome.over_pieces(point.expected[k]))]
-        information = block_diag(*known, np.zeros((2, 2)))
+            products = _product(self._terms(k), point.loading[k] * point.hazard[k], other._terms(k))
+            of_means = _product(self.risk_set_means[k], point.expected[k], other.risk_set_means[k])
+            information[np.ix_(self.coefficients[k], other.coefficients[k])] = products - of_means
+            if len(self.pieces[k]):
+                information[self.pieces[k], other.pieces[k]] = outcome.over_pieces(point.expected[k])
         if point.frailty.variance == 0:
             return information
+        curvature = point.posterior.curvature * point.data.weights
         for a, rows in enumerate(self._through):
-            for b, columns in enumerate(self._through[: a + 1]):
-                curvature = point.data.weights * point.posterior.curvature[a, b]
-                information[rows, columns] -= _product(self._reach[rows], curvature, self._reach[columns])
-                information[columns, rows] = information[rows, columns].T
-        if not point.data.readmissions_inform:  # no patient's posterior then moves with HR
-            readmission = self._through[HR]
-            information[:, readmission] = 0.0
-            information[readmission, readmission] = block_diag(*known[:2])
+            for b, columns in enumerate(other._through):
+                if b != HR or point.data.readmissions_inform:  # or else no posterior moves with HR
+                    information[rows, columns] -= _product(self._reach[rows], curvature[a, b], other._reach[columns])
         return information
+
+    def _terms(self, outcome: int) -> Floats:
+        return self._z if self._mask[outcome].all() else self._z[self._mask[outcome]]
 
     def log_jump_changes(self, step: Floats) -> Jumps:
         """What a step in the unknowns does to the log of each jump."""
@@ -218,9 +223,9 @@ def _piece_reach(
 def _add_events(
     z: Floats, terms: Ints, rows: Ints, patient: Ints, time: Ints, piece: Ints, means: Floats, shares: Floats
 ) -> None:
-    """An event adds z - its risk set's mean to each term's share, and 1 to its piece's."""
+    """An event adds z - its risk set's mean to each term's share, and 1 to its piece's if there are pieces."""
     for j in range(len(terms)):
         for event in range(len(rows)):
             shares[j, patient[event]] += z[terms[j], rows[event]] - means[j, time[event]]
-    for event in range(len(rows)):
+    for event in range(len(rows) if len(shares) > len(terms) else 0):
         shares[len(terms) + piece[time[event]], patient[event]] += 1.0

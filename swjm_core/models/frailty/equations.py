@@ -1,29 +1,32 @@
 """The joint frailty model. Its units are the cohort's rows."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from swjm_core.arrays import Floats, Ints
-from swjm_core.models.follow_up import Baselines, CumulativeHazard, FollowUp
-from swjm_core.models.frailty.cox import CoxEquations, cox_equations, risk_sets, score_residuals
+from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.models.follow_up import Baselines, FollowUp
+from swjm_core.models.frailty.baselines import BaselinePair, PairResampler, baseline_pairs, fitted_baselines
+from swjm_core.models.frailty.cox import CoxEquations, cox_equations, risk_sets
+from swjm_core.models.frailty.event_times import Observed, observed
+from swjm_core.models.frailty.likelihood import Maximum, maximize
 from swjm_core.models.frailty.moves import Moves, moves_of
 from swjm_core.models.frailty.walk import FrailtyEquations, frailty_equations, frailty_walk
+from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import BaselineResampler, Start
 
-BLOCKS = {"path": 12, "held out": 12, "resample": 24, "baseline": 512, "exact": sys.maxsize}
-REFIT_BLOCKS = (64, 256, 1024, 4096)
-EXACT_WORK = 500_000  # patients x death times up to which a refit is exact from the start
+BLOCKS = {"path": 12, "held out": 12, "rough": 24, "close": 512, "exact": sys.maxsize}
 
 
 class FrailtyModel:
     kernels: ClassVar[dict[type, Any]] = {CoxEquations: cox_equations, FrailtyEquations: frailty_walk}
     smooth = True
 
-    def __init__(self, rows: FollowUp, frailty: bool) -> None:
-        self.rows, self.estimates_variance = rows, frailty
+    def __init__(self, rows: FollowUp, frailty: bool, weights: Floats) -> None:
+        self.rows, self.estimates_variance, self.weights = rows, frailty, weights
         self.patient, self.events = rows.patient, rows.events
 
     @staticmethod
@@ -43,45 +46,33 @@ class FrailtyModel:
         return moves_of(self.rows)
 
     @cached_property
-    def _first_events(self) -> tuple[Ints, Moves]:
-        rows, follow_up = self.rows.before_first_event()
-        return rows, moves_of(follow_up)
+    def _observed(self) -> Observed:
+        return observed(self.rows, self.weights)
 
-    def equations(self, weights: Floats, purpose: str) -> CoxEquations | FrailtyEquations:
+    @cached_property
+    def _pairs(self) -> tuple[BaselinePair, BaselinePair]:
+        return baseline_pairs(self.rows, self.weights)
+
+    def equations(self, copies: Floats, purpose: str) -> CoxEquations | FrailtyEquations:
         if not self.estimates_variance:
-            return CoxEquations(*(sets.weighted(weights[self.patient]) for sets in self._risk_sets))
-        return frailty_equations(self._moves, weights, BLOCKS[purpose])
+            return CoxEquations(*(sets.weighted(copies[self.patient]) for sets in self._risk_sets))
+        return frailty_equations(self._moves, copies, BLOCKS[purpose])
 
-    def refinements(self, weights: Floats) -> Iterator[CoxEquations | FrailtyEquations]:
-        death_times = len(np.unique(self.rows.stop[self.events[1]]))
-        if not self.estimates_variance or death_times * len(weights) <= EXACT_WORK:
-            yield self.equations(weights, "exact")
-            return
-        for blocks in REFIT_BLOCKS:
-            yield frailty_equations(self._moves, weights, blocks)
-            if blocks >= death_times:
-                return
+    def maximize(
+        self, z: Floats, mask: Flags, start: Start | None, power: float | None, check: Callable[[], None]
+    ) -> Maximum:
+        variance = None if self.estimates_variance else 0.0
+        return maximize(self._observed, z, mask, start, variance=variance, power=power, check=check)
 
-    def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> Floats | None:
-        return None if variance > 0 else score_residuals(self._risk_sets[outcome], eta, z)
+    def excess_events(self, eta: Floats, frailty: FrailtyLaw) -> tuple[Floats, Floats]:
+        return self.events * self.weights[self.patient], self._pairs[0].fitted(eta, frailty).residuals
 
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
-        rows, first_events = self._first_events
-        blocks = BLOCKS[purpose] if variance > 0 else 1
-        return Baselines(
-            *_curves(frailty_equations(self._moves, weights, blocks), eta, variance),
-            *_curves(frailty_equations(first_events, weights, 4 * blocks, True), eta.take(rows, axis=1), variance),
-        )
+    def baselines(self, eta: Floats, frailty: FrailtyLaw) -> Baselines:
+        return fitted_baselines(self._pairs, eta, frailty)
 
-
-def _curves(walk: FrailtyEquations, eta: Floats, variance: float) -> tuple[CumulativeHazard, CumulativeHazard]:
-    frailty_walk(walk, eta, variance, 3, np.empty_like(eta))
-    moves = walk.moves
-
-    def curve(outcome: int) -> CumulativeHazard:
-        steps = walk.counts[outcome] > 0
-        followed = np.append(moves.at_risk[outcome], 0)[moves.closes] > 0
-        end = float(moves.time[followed].max(initial=0))
-        return CumulativeHazard(moves.time[steps], walk.baselines[outcome, steps], end)
-
-    return curve(0), curve(1)
+    def baseline_resampler(
+        self, z: Floats, theta: Floats, frailty: FrailtyLaw, times: Sequence[Floats]
+    ) -> BaselineResampler:
+        every_event = PairResampler(self._pairs[0], z, theta, frailty, times[:2])
+        first_event = PairResampler(self._pairs[1], z, theta, frailty, times[2:])
+        return lambda *resample: every_event(*resample) + first_event(*resample)

@@ -13,6 +13,7 @@ from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, POWER_RANGE
 from swjm_core.models.frailty.derivatives import Derivatives, Jumps, Point, breslow_jumps, point_at, within_pieces
 from swjm_core.models.frailty.event_times import Observed
 from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import OutsideScores, Start
 
 TOLERANCE = 1e-7  # on twice the log-likelihood that is left to gain
 ROUGH = 1.0  # the same, for a fit that only serves as a start
@@ -27,12 +28,6 @@ VAGUE_POWER = 1.0  # a standard error above this says that the data hardly tell 
 CLEAR_GAIN = 3.84  # twice the gain in log-likelihood that is significant at 5%
 
 
-class Start(NamedTuple):
-    theta: Floats  # (2, terms)
-    frailty: FrailtyLaw
-    means: Floats | None = None  # (2, patients) posterior means from an earlier fit, which give the baselines a start
-
-
 class Problem(NamedTuple):
     data: Observed
     z: Floats  # (terms, rows)
@@ -44,7 +39,7 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Maximum:
-    """Matrices run over the coefficients in `mask`, readmission's first."""
+    """A `Root`. Its matrices allow for any penalty, except `information`."""
 
     problem: Problem
     theta: Floats  # (2, terms)
@@ -67,7 +62,6 @@ class Maximum:
 
     @property
     def start(self) -> Start:
-        """For another fit to the same patients."""
         return Start(self.theta, self.frailty, self.means)
 
     @property
@@ -83,42 +77,61 @@ class Maximum:
         return np.array(self.problem.free) & (where > LOWER + 1e-9) & (where < UPPER - 1e-9)
 
     @cached_property
-    def derivatives(self) -> Derivatives:
+    def _derivatives(self) -> Derivatives:
         return Derivatives(self.point, self.problem.z, self.mask)
 
     @cached_property
     def _information(self) -> Floats:
-        return self.derivatives.information()
+        return self._derivatives.information()
 
-    def unknowns(self, derivatives: Derivatives) -> tuple[Ints, Ints]:
-        """Where `derivatives` holds the coefficients, and where all else that this fit estimated."""
+    @property
+    def _unknowns(self) -> tuple[Ints, Ints]:
+        """Where the derivatives hold the coefficients, and where all else that this fit estimated."""
+        derivatives = self._derivatives
         others = np.concatenate([*derivatives.pieces, derivatives.frailty[self.estimated]])
         return np.concatenate(derivatives.coefficients), others
 
     @property
     def information(self) -> Floats:
-        """Without the penalty, and with the baselines and any estimated variance and power profiled out."""
-        (own, others), whole = self.unknowns(self.derivatives), self._information
+        """Of the coefficients in `mask`, with the baselines and any estimated variance and power profiled out."""
+        (own, others), whole = self._unknowns, self._information
         cross = whole[np.ix_(others, own)]
         return whole[np.ix_(own, own)] - cross.T @ _solver(whole[np.ix_(others, others)])(cross)
 
     @cached_property
     def _inverse(self) -> Floats:
-        """Of the penalised information. Rows are the coefficients, log v and the power; columns are all unknowns."""
-        own, others = self.unknowns(self.derivatives)
-        moving, inverse = np.append(own, others), np.zeros_like(self._information)
-        penalized = _with_penalty(self._information, self.derivatives, self.problem)
+        """Of the penalised information over all unknowns, with 0 for what was held."""
+        moving, inverse = np.concatenate(self._unknowns), np.zeros_like(self._information)
+        penalized = _with_penalty(self._information, self._derivatives, self.problem)
         inverse[np.ix_(moving, moving)] = _solver(penalized[np.ix_(moving, moving)])(np.eye(len(moving)))
-        return inverse[np.append(own, self.derivatives.frailty)]
+        return inverse
+
+    @property
+    def _estimates(self) -> Ints:
+        return np.append(self._unknowns[0], self._derivatives.frailty)
+
+    @property
+    def inverse_slope(self) -> Floats:
+        return self._inverse[np.ix_(self._estimates, self._estimates)]
 
     @property
     def model_covariance(self) -> Floats:
-        """Of the coefficients, then log v and the power, if the model is right. 0 for what was held."""
-        return self._inverse[:, np.concatenate([*self.derivatives.coefficients, self.derivatives.frailty])]
+        return self.inverse_slope
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return self._derivatives.shares()
 
     def influence(self) -> Floats:
-        """(coefficients + 2, patients) how far each patient moves those estimates. Its square is the sandwich."""
-        return self._inverse @ self.derivatives.shares()
+        return self._inverse[self._estimates] @ self._shares
+
+    def outside_scores(self, z: Floats) -> OutsideScores:
+        outside = Derivatives(self.point, z, np.ones((2, len(z)), dtype=bool), baselines=False)
+        own = np.concatenate(outside.coefficients)
+        cross = outside.information(self._derivatives)[own]
+        taken_up = cross @ self._inverse
+        variance = outside.information()[np.ix_(own, own)] - taken_up @ cross.T
+        return OutsideScores(outside.shares()[own] - taken_up @ self._shares, variance)
 
 
 def maximize(
@@ -168,13 +181,13 @@ def _climb(problem: Problem, start: Start, tolerance: float) -> Maximum:
     theta, eta = start.theta, start.theta @ problem.z
     means = np.ones_like(problem.data.events) if start.means is None else start.means
     point = point_at(problem.data, eta, breslow_jumps(problem.data, eta, means), start.frailty)
-    newton, gain, converged = _Newton(problem, theta, point), np.inf, False
+    newton, gain, converged = _Newton(problem, point), np.inf, False
     for _ in range(MAX_STEPS):
         problem.check()
         step = newton.step(theta, point)
         # The matrix costs more than all else, so it is kept for as long as the steps shrink fast.
         if newton.point is not point and step.gain > max(min(gain / 30, 30.0), tolerance):
-            newton = _Newton(problem, theta, point)
+            newton = _Newton(problem, point)
             step = newton.step(theta, point)
         gain, moved = step.gain, _search(problem, theta, point, step)
         theta, point = moved or (theta, point)
@@ -199,7 +212,7 @@ class _Step(NamedTuple):
 class _Newton:
     """Newton's step with the information at one point."""
 
-    def __init__(self, problem: Problem, theta: Floats, point: Point) -> None:
+    def __init__(self, problem: Problem, point: Point) -> None:
         self.problem, self.point = problem, point
         self._derivatives = derivatives = Derivatives(point, problem.z, problem.mask)
         self._coefficients = np.concatenate(derivatives.coefficients)

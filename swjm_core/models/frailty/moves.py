@@ -12,7 +12,6 @@ from swjm_core.models.follow_up import FollowUp
 class Moves(NamedTuple):
     """In time order. In each move one patient closes a row, opens one, or both. The row count stands for no row."""
 
-    time: Floats  # (moves,)
     patient: Ints  # (moves,)
     closes: Ints  # (moves,)
     opens: Ints  # (moves,)
@@ -23,7 +22,7 @@ class Moves(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """Runs of event times within which the weights w are not renewed. One more entry stands for the end of time."""
+    """Runs of death times within which the weights w are not renewed. One more entry stands for the end of time."""
 
     end: Ints  # (blocks + 1,) the first move at the block's last time
     deaths_before: Floats  # (blocks + 1,) the deaths before that time
@@ -52,7 +51,6 @@ def moves_of(rows: FollowUp) -> Moves:
     leader_at_stop = np.zeros(no_row + 1, dtype=np.uint32)
     leader_at_stop[closes] = leader
     return Moves(
-        time=time,
         patient=rows.patient[np.where(closes < no_row, closes, opens)].astype(np.uint32),
         closes=closes.astype(np.uint32),
         opens=opens.astype(np.uint32),
@@ -70,7 +68,7 @@ def event_counts(moves: Moves, weight: Floats) -> Floats:
 
 
 def blocks_of(moves: Moves, counts: Floats, deaths_before: Floats, most: int) -> Blocks:
-    """At most about `most` blocks that hold equally many of the events in `counts`, (moves,)."""
+    """At most about `most` blocks that hold equally many deaths. `counts`, (moves,), are those at each time."""
     end = np.append(_block_ends(counts, most), len(counts))
     followed = np.maximum.accumulate(moves.patient[::-1])[::-1].astype(np.int64) + 1
     return Blocks(end, deaths_before[end], np.append(followed[end[:-1]], 0))
@@ -78,7 +76,7 @@ def blocks_of(moves: Moves, counts: Floats, deaths_before: Floats, most: int) ->
 
 @kernel
 def _block_ends(counts: Floats, most: int) -> Ints:
-    """The first and the last time with an event always end a block."""
+    """The first and the last death time always end a block."""
     times = np.flatnonzero(counts)
     if len(times) <= most:
         return times

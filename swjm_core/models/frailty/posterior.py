@@ -7,15 +7,10 @@ from scipy.special import digamma, gammaln, polygamma
 
 from swjm_core.arrays import Floats
 from swjm_core.jit import exponentiate, kernel, vector_kernel
+from swjm_core.models.frailty.quadrature import NODES, SPACINGS
 from swjm_core.models.risks import FrailtyLaw
 
 HR, HD, LOG_VARIANCE, POWER = range(4)  # what the integral depends on
-
-# The trapezoid rule in x = log g, in units of the posterior's width. To the left of its mode the density can fall as
-# slowly as exp(x / 10), so the nodes spread out there.
-_STEPS = 0.5 * np.arange(-18, 14)
-NODES = _STEPS + 0.2 * (1 - np.exp(-0.72 * _STEPS))
-SPACINGS = 0.5 * (1 + 0.2 * 0.72 * np.exp(-0.72 * _STEPS))
 
 
 class Posterior(NamedTuple):

@@ -1,17 +1,33 @@
 """The joint frailty model's risks: a patient's ratios multiply the baselines. Equations are in docs/method.md."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from swjm_core.arrays import Floats
 from swjm_core.models.follow_up import EVERY_EVENT, FIRST_EVENT, Baselines
-from swjm_core.models.risks import BaselineError, ByPatient, Competition, Hazard, NoFrailty, Prognosis, Situation
+from swjm_core.models.frailty.quadrature import NODES, SPACINGS
+from swjm_core.models.risks import (
+    BaselineError,
+    ByPatient,
+    Competition,
+    Frailty,
+    Hazard,
+    History,
+    NoFrailty,
+    Prognosis,
+    Situation,
+)
 
 
 class GammaFrailty(NamedTuple):
     mean: ByPatient
     variance: ByPatient  # of the frailty over its mean
+
+    @property
+    def most_knots(self) -> int:
+        return sys.maxsize
 
     def escapes(self, readmission: ByPatient, death: Floats) -> Floats:
         """(P5)"""
@@ -21,6 +37,40 @@ class GammaFrailty(NamedTuple):
     def among_living(self, death: Floats) -> Floats:
         """(P6)"""
         return self.mean * self.escapes(0.0, death) / (1 + self.variance * self.mean * death)
+
+
+class PoweredFrailty(NamedTuple):
+    """(P8) A frailty that acts on death through a power, as a few values with their chances. Each is by patient."""
+
+    values: Floats  # (nodes, patients, 1) of g
+    powered: Floats  # of g ** power
+    chances: Floats
+
+    @classmethod
+    def of(cls, gamma: GammaFrailty, power: ByPatient, survived: ByPatient) -> "PoweredFrailty":
+        """That gamma frailty, among those who have come through a cumulative hazard of death of `survived`."""
+        shape = 1 / np.maximum(gamma.variance, 1e-9)
+        width = 1 / np.sqrt(shape + 1 + 0.5 * np.maximum(np.square(power) - 1, 0))
+        x = np.log1p(1 / shape) + width * NODES[:, None, None]  # the log of g over its mean
+        log_g = x + np.log(gamma.mean)
+        powered = np.exp(np.minimum(power * log_g, 100))
+        log_density = shape * (x - np.expm1(x)) - survived * powered
+        chances = SPACINGS[:, None, None] * np.exp(log_density - log_density.max(axis=0))
+        return cls(np.exp(log_g), powered, chances / chances.sum(axis=0))
+
+    @property
+    def most_knots(self) -> int:
+        return 96
+
+    def escapes(self, readmission: ByPatient, death: Floats) -> Floats:
+        # As 1 less the chance of an event, so that hazards of 0 give exactly 1.
+        lost = sum(
+            chance * np.expm1(-(g * readmission + powered * death)) for g, powered, chance in zip(*self, strict=True)
+        )
+        return np.maximum(1 + lost, 0.0)
+
+    def among_living(self, death: Floats) -> Floats:
+        return np.asarray(sum(chance * g * np.exp(-powered * death) for g, powered, chance in zip(*self, strict=True)))
 
 
 def prognosis(baselines: Baselines, situation: Situation, error: BaselineError) -> Prognosis:
@@ -47,17 +97,21 @@ def _competition(
     return Competition(readmission, death, _frailty_now(baselines, pair, situation, error))
 
 
-def _frailty_now(
-    baselines: Baselines, pair: tuple[int, int], situation: Situation, error: BaselineError
-) -> GammaFrailty:
-    """(P7) After a history the frailty is gamma again: readmissions raise its mean, and time without them lowers it."""
-    variance, history = situation.variance, situation.history
-    if history is None:
-        return GammaFrailty(1.0, variance)
+def _frailty_now(baselines: Baselines, pair: tuple[int, int], situation: Situation, error: BaselineError) -> Frailty:
+    """(P7) Readmissions raise the frailty's mean, and time without an event lowers it."""
+    variance, history = situation.variance, situation.history or History(0.0)
     ratios = situation.ratios if situation.past_ratios is None else situation.past_ratios
-    exposure = sum(
+    escaped, survived = (
         ratio[:, None] * baselines[which].at(np.array(history.alive_at)) * error.until(which, history.alive_at)
+        if history.alive_at
+        else 0.0
         for which, ratio in zip(pair, ratios, strict=True)
     )
     evidence = 1 + variance * history.readmissions
-    return GammaFrailty(evidence / (1 + variance * exposure), variance / evidence)
+
+    def gamma_after(exposure: ByPatient) -> GammaFrailty:
+        return GammaFrailty(evidence / (1 + variance * exposure), variance / evidence)
+
+    if np.all(situation.power == 1):
+        return gamma_after(escaped + survived)
+    return PoweredFrailty.of(gamma_after(escaped), situation.power, survived)

@@ -53,28 +53,24 @@ class FrailtyEquations(NamedTuple):
     copies: Floats  # (patients,)
     counts: Floats  # (2, moves) the events at each time, all on its first move
     deaths_before_stop: Floats  # (moves,) the deaths before the opened row stops
-    hr_share: float  # w = 1 / (1 + v (HD + hr_share HR)): 1 where a readmission ends follow-up, else 0
     risk: Floats  # (2, rows + 1) scratch
     ledger: Ledger  # scratch
     tally: DeathTally  # scratch
-    baselines: Floats  # (2, moves) on return, A and B at each move
 
 
-def frailty_equations(moves: Moves, copies: Floats, most_blocks: int, first_event: bool = False) -> FrailtyEquations:
-    counts, hr_share = event_counts(moves, copies), float(first_event)
+def frailty_equations(moves: Moves, copies: Floats, most_blocks: int) -> FrailtyEquations:
+    counts = event_counts(moves, copies)
     deaths_before = np.append(0.0, counts[1].cumsum())
-    blocks = blocks_of(moves, counts[1] + hr_share * counts[0], deaths_before, most_blocks)
+    blocks = blocks_of(moves, counts[1], deaths_before, most_blocks)
     return FrailtyEquations(
         moves,
         blocks,
         copies,
         counts,
         deaths_before[moves.stop_leader],
-        hr_share,
         risk=np.zeros((2, moves.at_risk.shape[1] + 1)),
         ledger=Ledger(*np.empty((len(Ledger._fields), len(copies)))),
         tally=DeathTally(*np.empty((len(DeathTally._fields), len(blocks.end)))),
-        baselines=np.empty_like(counts),
     )
 
 
@@ -92,7 +88,7 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
         field[:] = 0.0
 
     block, followed = 0, len(copies)
-    base_a = base_b = renewed_base_a = 0.0  # A, B, and A when the last block ended
+    base_a = base_b = 0.0  # A and B
     size_a = size_b = peak_a = peak_b = 0.0  # the denominators of (3), and their highest since last summed afresh
     deaths = rise_per_death = 0.0  # the deaths so far, and what the latest one added to B
     death_block, earlier_base_b = 0, 0.0  # the latest death time's block, and B just before that time
@@ -108,15 +104,14 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
             deaths += count_b
             death_block, earlier_base_b, rise_per_death = block, base_b, 1 / size_b
             base_b += count_b / size_b
-        model.baselines[0, move], model.baselines[1, move] = base_a, base_b
 
         if move == blocks.end[block]:
-            followed, renewed_base_a = blocks.followed[block], base_a
+            followed = blocks.followed[block]
             ratios, at_risk = _ratios_at_risk(ledger, copies, followed, v, base_a, earlier_base_b)
             tally.survivor_ratios[block], tally.survivors[block] = ratios, at_risk
             block += 1
             next_renewal = blocks.deaths_before[block]
-            _renew_weights(ledger, followed, v, model.hr_share, base_a, base_b, deaths, next_renewal, rise_per_death)
+            _renew_weights(ledger, followed, v, base_a, base_b, deaths, next_renewal, rise_per_death)
             peak_a, peak_b = size_a, size_b = _risk_set_sizes(ledger, copies, followed)
 
         # Close the patient's row, which settles its residuals (4).
@@ -144,11 +139,10 @@ def frailty_walk(model: FrailtyEquations, eta: Floats, v: float, moved: int, out
                 tally.survivors[death_block] -= copies[i] * died
         ledger.readmissions[i] += readmitted
 
-        # Open the next row, with the weight (2). Taking HR as at the last renewal spares a wait for this move's A.
+        # Open the next row, with the weight (2).
         new_a, new_b, deaths_before_stop = risk[0, opened], risk[1, opened], model.deaths_before_stop[move]
         rise = _rise_ahead(deaths_before_stop, blocks.deaths_before[block], deaths, rise_per_death)
-        renewed_hr = max(ledger.hr_offset[i] + old_a * renewed_base_a, 0.0)
-        w = 1 / (1 + v * (hd + new_b * rise / 2 + model.hr_share * renewed_hr))
+        w = 1 / (1 + v * (hd + new_b * rise / 2))
         ledger.risk_a[i], ledger.risk_b[i], ledger.w[i] = new_a, new_b, w
         ledger.hr_offset[i], ledger.hd_offset[i] = hr - new_a * base_a, hd - new_b * base_b
         ledger.exposure_offset_a[i], ledger.exposure_offset_b[i] = -w * base_a, -w * base_b
@@ -171,7 +165,6 @@ def _renew_weights(
     ledger: Ledger,
     followed: int,
     v: float,
-    hr_share: float,
     base_a: float,
     base_b: float,
     deaths: float,
@@ -181,9 +174,8 @@ def _renew_weights(
     """Give every patient a new weight (2), and keep the exposure that they have had under the old one."""
     for i in range(followed):
         rise = _rise_ahead(ledger.deaths_before_stop[i], next_renewal, deaths, rise_per_death)
-        hr = ledger.hr_offset[i] + ledger.risk_a[i] * base_a
         hd = ledger.hd_offset[i] + ledger.risk_b[i] * (base_b + rise / 2)
-        w = 1 / (1 + v * (hd + hr_share * hr))
+        w = 1 / (1 + v * hd)
         fall = ledger.w[i] - w
         ledger.exposure_offset_a[i] += fall * base_a
         ledger.exposure_offset_b[i] += fall * base_b

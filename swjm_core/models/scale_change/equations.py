@@ -1,6 +1,7 @@
 """The joint scale-change model. Its units are patients, with their first covariates."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ import numpy as np
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.jit import exponentiate, kernel
 from swjm_core.models.follow_up import Baselines, CumulativeHazard, FollowUp
+from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import BaselineResampler
+from swjm_core.models.scale_change.shares import score_shares
 from swjm_core.models.scale_change.sorting import sort_scratch, sort_with_order
 
 
@@ -107,11 +111,11 @@ class ScaleChangeModel:
     smooth = False
     estimates_variance = False
 
-    def __init__(self, rows: FollowUp, frailty: bool) -> None:
-        self.rows = rows
+    def __init__(self, rows: FollowUp, frailty: bool, weights: Floats) -> None:
+        self.rows, self.weights = rows, weights
         n = int(rows.patient.max()) + 1
         self.patient: Ints = np.arange(n)
-        self._counts = np.array([np.bincount(rows.patient, flags, n) for flags in rows.events])
+        self._counts = np.array([np.bincount(rows.patient, flags, n) for flags in rows.events], dtype=float)
         self.events: Flags = self._counts > 0
         self._owner = np.append(rows.patient[rows.events[0]], self.patient).astype(np.uint32)
         self._log_time = np.log(np.append(rows.stop[rows.events[0]], _ends(rows)))
@@ -124,15 +128,15 @@ class ScaleChangeModel:
     def unit_order(rows: FollowUp, patient: Ints) -> Ints:
         return np.argsort(patient)
 
-    def equations(self, weights: Floats, purpose: str) -> ScaleChangeEquations:
-        marks, n = len(self._owner), len(weights)
+    def equations(self, copies: Floats, purpose: str) -> ScaleChangeEquations:
+        marks, n = len(self._owner), len(copies)
         return ScaleChangeEquations(
             self._log_time,
             self._owner,
-            np.append(np.ones(marks - n), self._counts[0]) * weights[self._owner],
+            np.append(np.ones(marks - n), self._counts[0]) * copies[self._owner],
             self._counts[0],
             self._counts[1],
-            weights,
+            copies,
             purpose == "held out",
             np.empty(n),
             np.empty((3, marks)),
@@ -140,18 +144,36 @@ class ScaleChangeModel:
             *sort_scratch(marks),
         )
 
-    def refinements(self, weights: Floats) -> Iterator[ScaleChangeEquations]:
-        yield self.equations(weights, "exact")
+    def score_shares(self, eta: Floats, z: Floats) -> tuple[Floats, Floats]:
+        return score_shares(self._log_time, self._owner, self._counts, self.weights, eta, z)
 
-    def score_shares(self, outcome: int, eta: Floats, z: Floats, variance: float) -> None:
-        return None
+    def excess_events(self, eta: Floats, frailty: FrailtyLaw) -> tuple[Floats, Floats]:
+        excess = np.empty_like(eta)
+        scale_change_residuals(self.equations(self.weights, "held out"), eta, 0.0, 3, excess)
+        return self._counts * self.weights, excess
 
-    def baselines(self, eta: Floats, variance: float, weights: Floats, purpose: str = "baseline") -> Baselines:
+    def baselines(self, eta: Floats, frailty: FrailtyLaw) -> Baselines:
+        return self._baselines(eta, self.weights)
+
+    def baseline_resampler(
+        self, z: Floats, theta: Floats, frailty: FrailtyLaw, times: Sequence[Floats]
+    ) -> BaselineResampler:
+        def resampled(multipliers: Floats, theta: Floats, frailty: FrailtyLaw) -> list[Floats]:
+            curves = self._baselines(np.clip(theta @ z, -50, 50), multipliers * self.weights)
+            return [np.maximum(curve.at(at), curve.values[:1].sum()) for curve, at in zip(curves, times, strict=True)]
+
+        return resampled
+
+    @cached_property
+    def _until_first_event(self) -> FollowUp:
+        return self.rows.before_first_event()[1]
+
+    def _baselines(self, eta: Floats, weights: Floats) -> Baselines:
         speed = np.exp(eta)
         return Baselines(
             *(
                 _nelson_aalen(rows, rows.events[outcome], speed[outcome], weights)
-                for rows in (self.rows, self.rows.before_first_event()[1])
+                for rows in (self.rows, self._until_first_event)
                 for outcome in range(2)
             )
         )
