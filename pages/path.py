@@ -57,6 +57,9 @@ if jobs.watch(state.FIT_JOB, show_live):
     st.stop()
 fit = state.require_fit()
 st.caption(escape(describe_fit(fit)))
+if fit.prespecified:
+    widgets.info("This model was prespecified, so it has no path. The Variables page has its results.")
+    st.stop()
 view = widgets.choice("Show", VIEWS, "path-view", label_visibility="collapsed")
 show_paths(fit.path, view, fit.lambda_)
 choose_lambda(fit)

@@ -54,6 +54,9 @@ def show_effects(fit: sw.Fit) -> tuple[pd.DataFrame, str]:
 
 
 def show_entry(fit: sw.Fit) -> None:
+    if fit.prespecified:
+        st.caption("There is none, as this model was prespecified.")
+        return
     entry = fit.path.entry
     st.dataframe(
         entry[["order", "variable", "lambda", "outcome"]].assign(role=entry["variable"].map(fit.roles)),

@@ -29,21 +29,17 @@ def simulated(whole_days=None, **design):
     return sw.load_cohort(data), truth
 
 
-def frailty_walk(cohort, alpha, beta, v, first_event=False):
-    """Scores, next variance, and the baseline increments by time."""
+def frailty_walk(cohort, alpha, beta, v):
+    """The scores, and the next variance."""
     z, who, n = encoding_of(cohort).encode(cohort.covariates), cohort.patient, cohort.n_patients
     risk, flags = np.exp(np.array([alpha, beta]) @ z.T), np.array([cohort.readmission, cohort.death])
-    kept = np.ones(cohort.n_rows, dtype=bool)
-    if first_event:
-        kept = np.array([not cohort.readmission[:row][who[:row] == who[row]].any() for row in range(len(who))])
-        flags = flags & kept & [kept, ~cohort.readmission]
     residuals, hazards, counts = flags.astype(float), np.zeros((2, n)), np.zeros(n)
-    observed, expected, increments = 0.0, 0.0, {}
+    observed, expected = 0.0, 0.0
     for t in np.unique(cohort.stop[flags.any(axis=0)]):
-        w = 1 / (1 + v * (hazards[1] + first_event * hazards[0]))
-        alive, now = kept & (cohort.start < t) & (t <= cohort.stop), flags & (cohort.stop == t)
+        w = 1 / (1 + v * hazards[1])
+        alive, now = (cohort.start < t) & (t <= cohort.stop), flags & (cohort.stop == t)
         exposed = risk * [alive & cohort.can_be_readmitted, alive]
-        increments[t] = step = now.sum(axis=1) / np.maximum((w[who] * exposed).sum(axis=1), 1e-300)
+        step = now.sum(axis=1) / np.maximum((w[who] * exposed).sum(axis=1), 1e-300)
         residuals -= w[who] * exposed * step[:, None]
         hazards += [np.bincount(who, row, n) for row in exposed * step[:, None]]
         counts += np.bincount(who, now[0], n)
@@ -52,7 +48,7 @@ def frailty_walk(cohort, alpha, beta, v, first_event=False):
         if now[1].any() and others:
             observed += counts[who[now[1]]].sum()
             expected += np.mean(counts[others] / e[others]) * e[who[now[1]]].sum()
-    return residuals @ z / n, observed / expected - 1 if expected else 0.0, increments
+    return residuals @ z / n, observed / expected - 1 if expected else 0.0
 
 
 def scale_change_scores(cohort, alpha, beta):

@@ -5,7 +5,7 @@ import streamlit as st
 from _ui.text import escape
 from swjm_core import Fit
 from swjm_core.charts.variables import ROLE_COLOURS
-from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE, NOT_SELECTED, ROLES
+from swjm_core.selection.roles import NOT_SELECTED, ROLES, WITHOUT_ROLE
 
 MEANINGS = (
     "Both outcomes rise or fall together",
@@ -28,9 +28,9 @@ def show(fit: Fit) -> None:
             st.caption(meaning)
             st.markdown("  \n".join(_listed(names)) or ":gray[None]")
     rest = []
-    for role in (NOT_ESTIMABLE, NOT_CONFIRMED):
+    for role in WITHOUT_ROLE:
         if names := list(in_order.index[in_order == role]):
-            rest.append(f"**On the path, but {role} ({len(names)}):** {', '.join(_listed(names))}.")
+            rest.append(f"**{role.capitalize()} ({len(names)}):** {', '.join(_listed(names))}.")
     if left_out := int((fit.roles == NOT_SELECTED).sum()):
         rest.append(f"**Not selected:** {left_out:,} of the {len(fit.roles):,} variables offered.")
     if fit.confirmed is None:

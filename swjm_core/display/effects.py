@@ -10,7 +10,7 @@ import pandas as pd
 from swjm_core.display.wording import ratio_text
 from swjm_core.errors import require_choice
 from swjm_core.models.catalog import OUTCOMES
-from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE, ROLES
+from swjm_core.selection.roles import ROLES, WITHOUT_ROLE
 from swjm_core.terms.encoding import Encoding, encoding_of
 from swjm_core.terms.groups import TermGroup
 from swjm_core.words import number_text
@@ -28,7 +28,7 @@ def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     for name in ("step", "contrast"):
         table.insert(1, name, steps.loc[table.index, name])
     table["label"] = steps.loc[table.index, "label"]
-    rank = {role: position for position, role in enumerate([*ROLES, NOT_ESTIMABLE, NOT_CONFIRMED])}
+    rank = {role: position for position, role in enumerate([*ROLES, *WITHOUT_ROLE])}
     return table.sort_values("role", key=lambda roles: roles.astype(str).map(rank), kind="stable")
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swjm_core.display.effects import effects
@@ -18,8 +19,7 @@ def result_tables(fit: Fit, per: str = "round") -> dict[str, pd.DataFrame]:
     return {
         "Variables": effects(fit, per).drop(columns="label"),
         "Coefficients": _coefficients(fit),
-        "Order of entry": fit.path.entry,
-        "Cross-validation": fit.cv.table,
+        **({} if fit.prespecified else {"Order of entry": fit.path.entry, "Cross-validation": fit.cv.table}),
         "Baselines": fit.baseline_hazard(),
         "About": pd.DataFrame({"item": list(facts), "value": [_cell(value) for value in facts.values()]}),
     }
@@ -47,13 +47,17 @@ def _about(fit: Fit) -> dict[str, Any]:
         "settings": asdict(fit.settings),
         "ratio": MODELS[fit.settings.model].ratio,
         "estimate": fit.estimate.kind,
-        "lambda": fit.lambda_,
-        "lambda_min": fit.cv.lambda_min,
-        "lambda_1se": fit.cv.lambda_1se,
-        "stop_reason": fit.path.stop_reason,
-        "frailty_variance": fit.estimate.frailty_variance,
-        "notes": [*cohort.notes, *fit.notes],
+        **_search(fit),
+        "frailty_variance": fit.estimate.frailty_variance if MODELS[fit.settings.model].can.estimate_frailty else None,
+        "notes": [*cohort.notes, *fit.model_notes],
     }
+
+
+def _search(fit: Fit) -> dict[str, Any]:
+    if fit.prespecified:
+        return {"prespecified": True}
+    lambdas = {"lambda": fit.lambda_, "lambda_min": fit.cv.lambda_min, "lambda_1se": fit.cv.lambda_1se}
+    return lambdas | {"stop_reason": fit.path.stop_reason}
 
 
 def _coefficients(fit: Fit) -> pd.DataFrame:
@@ -64,4 +68,4 @@ def _coefficients(fit: Fit) -> pd.DataFrame:
 
 
 def _cell(value: Any) -> Any:
-    return "; ".join(value) if isinstance(value, list | tuple) else value
+    return "; ".join(": ".join(np.ravel(item)) for item in value) if isinstance(value, list | tuple) else value

@@ -8,11 +8,11 @@ import pandas as pd
 from swjm_core.charts.theme import GREY, INK, Chart, finish, outcome_colour, ratio_axis, tooltips
 from swjm_core.charts.variables import ROLE_COLOURS
 from swjm_core.evaluation.comparison import Agreement
-from swjm_core.selection.roles import NOT_CONFIRMED, NOT_ESTIMABLE
+from swjm_core.selection.roles import FORCED, NOT_CONFIRMED, NOT_ESTIMABLE, UNTESTED
 
 CELL_COLOURS = ROLE_COLOURS | {NOT_CONFIRMED: GREY}
 CELL_TEXTS = dict(zip(CELL_COLOURS, ["Shared", "Opposite", "Readmission", "Death", "Unconfirmed"], strict=True))
-CELL_TEXTS[NOT_ESTIMABLE] = "No estimate"
+CELL_TEXTS |= {NOT_ESTIMABLE: "No estimate", FORCED: "Forced in", UNTESTED: "Untested"}
 
 
 def role_grid(table: pd.DataFrame) -> Chart:

@@ -40,7 +40,7 @@ class Model(Protocol):
     def equations(self, copies: Floats, purpose: str) -> Equations:
         """For one thread, with each patient counted `copies` times in all.
 
-        The purpose is "exact", "close", "rough", "path" or "held out", which a model may serve ever more roughly.
+        The purpose is "exact", "path" or "held out", which a model may serve ever more roughly.
         """
 
     def excess_events(self, eta: Floats, frailty: FrailtyLaw) -> tuple[Floats, Floats]:

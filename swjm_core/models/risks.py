@@ -4,7 +4,6 @@ Each model says how a patient's ratios act on the baselines, by building a `Prog
 An array that is "by patient" has the shape (patients, 1), or is a plain number where it is the same for everyone.
 """
 
-import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -82,10 +81,6 @@ class Hazard(NamedTuple):
 class Frailty(Protocol):
     """Averages over the hidden multiplier g of patients who look alike."""
 
-    @property
-    def most_knots(self) -> int:
-        """How many steps a sum over time can afford."""
-
     def escapes(self, readmission: ByPatient, death: Floats) -> Floats:
         """The chance of neither event, given both cumulative hazards."""
 
@@ -94,8 +89,6 @@ class Frailty(Protocol):
 
 
 class NoFrailty:
-    most_knots = sys.maxsize
-
     def escapes(self, readmission: ByPatient, death: Floats) -> Floats:
         return np.exp(-(readmission + death))
 
@@ -116,7 +109,7 @@ class Competition(NamedTuple):
 
     def expected_readmissions(self, times: Floats, knots: int) -> Floats:
         """(P2) At each readmission time, those still alive add the hazard's jump."""
-        steps = _Steps.of(self.readmission, min(knots, self.frailty.most_knots))
+        steps = _Steps.of(self.readmission, knots)
         living = self.frailty.among_living(self.death.before(steps.times))
         return steps.sum_until(times, living * np.diff(steps.edges) * self.readmission.level)
 
@@ -126,7 +119,7 @@ class Competition(NamedTuple):
 
     def readmitted_first(self, times: Floats, knots: int) -> Floats:
         """(P4) At each readmission time some stop being event-free, and readmission takes its share of them."""
-        steps = _Steps.of(self.readmission, min(knots, self.frailty.most_knots))
+        steps = _Steps.of(self.readmission, knots)
         own = np.atleast_2d(self.readmission.level * steps.edges)
         own_before, own_after = own[:, :-1], own[:, 1:]
         death_before, death_after = self.death.before(steps.times), self.death.at(steps.times)

@@ -18,6 +18,7 @@ FORCED = "forced in, no role shown"
 UNTESTED = "kept untested"  # the solver failed
 NOT_SELECTED = "not selected"
 ROLES = (SHARED_SAME, SHARED_OPPOSITE, READMISSION_ONLY, DEATH_ONLY)
+WITHOUT_ROLE = (FORCED, UNTESTED, NOT_ESTIMABLE, NOT_CONFIRMED)  # what else can become of a candidate
 
 
 def roles_of(alpha: pd.Series | Floats, beta: pd.Series | Floats, encoding: Encoding | None = None) -> pd.Series:

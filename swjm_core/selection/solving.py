@@ -59,7 +59,7 @@ def solve(
         if isinstance(design.model, HasLikelihood) and not for_path:
             own_start = start._replace(theta=start.theta[:, used])
             return design.model.maximize(design.exact_terms(used), mask[:, used], own_start, power, monitor.check)
-        system = System(design, mask, design.equations("path" if for_path else "close"), monitor)
+        system = System(design, mask, design.equations("path" if for_path else "exact"), monitor)
         return EquationRoot(system, system.pack(start.theta, start.frailty.variance))
 
     while True:

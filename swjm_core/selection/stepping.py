@@ -43,7 +43,7 @@ class Rule(NamedTuple):
     patience: int
     penalized: Flags  # (terms,)
     free: Ints  # the unpenalised terms
-    free_step: Floats  # (2 free, 2 free) from their scores to their Newton step
+    inverse_slope: Floats  # (2 free, 2 free) from their scores to their Newton step
 
 
 class State(NamedTuple):
@@ -53,6 +53,8 @@ class State(NamedTuple):
     scores: Floats  # (2, terms)
     norms: Floats  # (terms,)
     working: Ints  # the unpenalised terms, then those that led when all were last scored
+    free_step: Floats  # (2 free,) the unpenalised terms' last Newton step
+    free_gain: Floats  # (2,) the share of such a step that each outcome takes
 
 
 def initial_state(rule: Rule, eta: Floats, variance: float, n_working: int) -> State:
@@ -60,7 +62,7 @@ def initial_state(rule: Rule, eta: Floats, variance: float, n_working: int) -> S
     progress["variance"], progress["lowest"], progress["moved"] = variance, np.inf, BOTH
     progress["since_full"] = p
     working = np.resize(rule.free, min(p, len(rule.free) + n_working)).astype(np.int64)
-    return State(progress, eta, np.empty_like(eta), np.zeros((2, p)), np.zeros(p), working)
+    return State(progress, eta, np.empty_like(eta), np.zeros((2, p)), np.zeros(p), working, np.zeros(2 * len(rule.free)), np.ones(2))
 
 
 @kernel
@@ -128,16 +130,26 @@ def _move(rule: Rule, state: State, log: Records, readmission: float, death: flo
 
 @kernel
 def _solve_free_terms(rule: Rule, state: State, log: Records) -> int:
-    q = len(rule.free)
-    step, largest = np.zeros(2 * q), 0.0
-    for i in range(2 * q):
-        for j in range(2 * q):
-            step[i] += rule.free_step[i, j] * state.scores[j // q, rule.free[j % q]]
-        largest = max(largest, abs(step[i]))
-    damping = min(1.0, 0.1 / largest)
+    """A Newton step with the slope at the top of the path. Further down it can be far steeper, so the gain adapts."""
+    q, step, gain = len(rule.free), state.free_step, state.free_gain
+    largest = 0.0
+    for outcome in range(2):
+        last_size = agreement = 0.0
+        for i in range(outcome * q, outcome * q + q):
+            last, step[i] = step[i], 0.0
+            for j in range(2 * q):
+                step[i] += rule.inverse_slope[i, j] * state.scores[j // q, rule.free[j % q]]
+            last_size, agreement = last_size + last * last, agreement + last * step[i]
+        if state.progress[0].settling > 1 and agreement < -last_size / 2:  # the last step overshot
+            gain[outcome] = max(gain[outcome] / 2, 0.01)
+        elif state.progress[0].settling > 1 and agreement > 0:
+            gain[outcome] = min(gain[outcome] * 1.25, 1.0)
+        for i in range(outcome * q, outcome * q + q):
+            largest = max(largest, gain[outcome] * abs(step[i]))
+    damping = min(1.0, rule.eps / largest)
     for i in range(q):
         log[i]["term"], log[i]["lambda"] = rule.free[i], np.nan
-        _move(rule, state, log[i:], damping * step[i], damping * step[q + i])
+        _move(rule, state, log[i:], damping * gain[0] * step[i], damping * gain[1] * step[q + i])
     return q
 
 

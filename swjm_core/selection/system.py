@@ -77,7 +77,7 @@ class System:
 
         They are central differences: wide ones across a step function.
         """
-        equations, eta, variance = self.design.equations("rough"), self.eta(x), self.variance(x)
+        equations, eta, variance = self.equations, self.eta(x), self.variance(x)
         events = self.design.event_counts.sum(axis=1)
         below, above = np.empty_like(eta), np.empty_like(eta)
         for k in range(len(x)):

@@ -42,13 +42,13 @@ class Tracer:
         self.death_scale = float(sizes[0] / sizes[1]) * (1 - 1e-6) if sizes.min() > 1e-9 * sizes.max() else 1.0
 
         self.free = design.terms_of(settings.always)
-        self.free_step = np.zeros((2 * len(self.free),) * 2)
+        self.inverse_slope = np.zeros((2 * len(self.free),) * 2)
         if len(self.free):
             always[:, self.free] = True
             top = solve(design, always, for_path=True)
             at_top = path_scores(design, top.theta, top.root.frailty.variance)
             solved = np.flatnonzero(top.mask[:, self.free])
-            self.free_step[np.ix_(solved, solved)] = top.root.inverse_slope[:-2, :-2] * design.n
+            self.inverse_slope[np.ix_(solved, solved)] = top.root.inverse_slope[:-2, :-2] * design.n
         self.origin, self.variance, self.penalized = top.theta, top.root.frailty.variance, ~always[0]
         pairs = at_top.T[self.penalized] * [1, self.death_scale]
         self.top_lambda = max((steepest(CODES[settings.penalty], *pair)[0] for pair in pairs), default=0.0)
@@ -92,7 +92,7 @@ class Tracer:
             int(settings.patience),
             self.penalized,
             self.free,
-            self.free_step,
+            self.inverse_slope,
         )
 
     def extend(self, path: Path) -> bool:

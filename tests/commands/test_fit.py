@@ -26,9 +26,11 @@ def settings(flags, base=None):
 def test_every_setting_has_a_flag():
     changed = settings(
         "--model jscm --penalty group --no-frailty --always a --always b --eps 0.02 --max-iter 900 "
-        "--lambda-min-ratio 0.1 --patience 50 --folds 3 --seed 7 --rule 1se --no-confirm"
+        "--lambda-min-ratio 0.1 --patience 50 --folds 3 --seed 7 --rule 1se --no-confirm "
+        "--exactly c --shapes a=curved --shapes b=straight --no-impute --frailty-power 0.5"
     )
-    assert changed == Settings("jscm", "group", False, ("a", "b"), 0.02, 900, 0.1, 50, 3, 7, "1se", False)
+    refit = {"exactly": ["c"], "shapes": {"a": "curved", "b": "straight"}, "impute": False, "frailty_power": 0.5}
+    assert changed == Settings("jscm", "group", False, ("a", "b"), 0.02, 900, 0.1, 50, 3, 7, "1se", False, **refit)
     assert all(value != getattr(Settings(), name) for name, value in asdict(changed).items())
 
 

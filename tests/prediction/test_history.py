@@ -11,7 +11,7 @@ PATIENT = {"age": 70, "female": 1, "ward": "B", "sodium": 135}
 
 @pytest.fixture(scope="module")
 def estimate():
-    return sw.fit_unpenalized(plain.reference_cohort("intervals"))
+    return sw.fit_unpenalized(plain.reference_cohort("intervals"), frailty_power=1)
 
 
 @pytest.mark.parametrize("count", [0, 2])

@@ -5,6 +5,7 @@ import pandas as pd
 import plain
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import loggamma
 
 import swjm_core as sw
 from swjm_core.cohort.observed import observed_risks
@@ -31,27 +32,31 @@ def large(request):
     return cohort, sw.fit_unpenalized(cohort, request.param)
 
 
-def test_frailty_risks_are_the_plain_sums(cohort, estimate):
-    v, patient = estimate.frailty_variance, cohort.baseline[7:8]
-    ratios = np.exp(encoding_of(cohort).encode(patient)[0] @ np.transpose([estimate.alpha, estimate.beta]))
-    every, first = (
-        np.array(
-            [
-                ratios * step
-                for t, step in plain.frailty_walk(cohort, estimate.alpha, estimate.beta, v, flag)[2].items()
-                if t <= 365
-            ]
-        )
-        for flag in (False, True)
-    )
-    alive, free = ((1 + v * np.append(0, steps.cumsum())) ** (-1 / v) for steps in (every[:, 1], first.sum(axis=1)))
-    expected = [
-        -np.diff(free) @ (first[:, 0] / first.sum(axis=1)),
-        1 - alive[-1],
-        free[-1],
-        alive[:-1] ** (1 + v) @ every[:, 0],
-    ]
-    assert_allclose(estimate.predict(patient, 365).table().iloc[0], expected, rtol=1e-9)
+@pytest.mark.parametrize("power", [1, 0, 0.4, 2.5, -0.5])
+def test_frailty_risks_are_the_plain_sums_averaged_over_the_frailty(cohort, power):
+    estimate, patient = sw.fit_unpenalized(cohort, frailty_power=power), cohort.baseline[7:8]
+    days, ratios = np.arange(366.0), estimate.predict(patient, 0).ratios.iloc[0]
+    a, b, first_a, first_b = (curve.at(days) * ratios.iloc[k % 2] for k, curve in enumerate(estimate.baselines))
+    shape, log_g = 1 / estimate.frailty_variance, np.arange(-40, 6, 0.05)[:, None]
+    chance, g, powered = 0.05 * loggamma.pdf(log_g, shape, -np.log(shape)).ravel(), np.exp(log_g), np.exp(power * log_g)
+    alive, free = np.exp(-powered * b), chance @ np.exp(-g * first_a - powered * first_b)
+    share = np.diff(first_a) / np.maximum(np.diff(first_a + first_b), 1e-300)
+    expected = [-np.diff(free) @ share, 1 - chance @ alive[:, -1], free[-1], chance @ (g * alive[:, :-1]) @ np.diff(a)]
+    assert_allclose(estimate.predict(patient, 365).table().iloc[0], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("power", "steps_a_year"), [(0.0, None), (2.0, None), (1.0, 3)])
+def test_average_risks_are_those_observed_under_any_power_and_with_coarse_times(power, steps_a_year):
+    cohort, _ = plain.simulated(n=4000, rates=(0.5, 0.3), frailty_power=power, seed=2, **TRUTH)
+    if steps_a_year:
+        rows = cohort.to_frame().assign(**{"t.stop": np.ceil(cohort.stop * steps_a_year)})
+        rows = rows.groupby(["id", "t.stop"], as_index=False).max()
+        cohort = sw.load_cohort(rows.assign(**{"t.start": rows.groupby("id")["t.stop"].shift(fill_value=0)}))
+    estimate, last = sw.fit_unpenalized(cohort), cohort.last_rows
+    risks = estimate.predict(cohort.baseline, 1)  # nobody is censored before then
+    assert risks.death_risk.mean().item() == pytest.approx(np.mean(cohort.death[last] & (cohort.stop[last] <= 1)), rel=0.03)
+    readmitted = np.unique(cohort.patient[cohort.readmission & (cohort.stop <= 1)])
+    assert risks.readmission_risk.mean().item() == pytest.approx(len(readmitted) / 4000, rel=0.03)
 
 
 def test_scale_change_baselines_are_nelson_aalen_on_each_patients_clock():

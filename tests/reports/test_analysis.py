@@ -5,6 +5,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import gamma
 
 import swjm_core as sw
 from swjm_core.charts.baseline import baseline_chart
@@ -37,7 +38,8 @@ def test_a_reader_can_rebuild_a_risk_from_the_page(page, sample_fit):
         total += float(death.split()[0]) * (float(patient[name] == level if level else patient[name]) - float(mean))
     baseline = float(page.table("Time", "Readmission", "Death")["1 year"][1])
     variance = float(re.search(r"frailty variance v is (\d\.\d+)", page.text)[1])
-    risk = 1 - (1 + variance * np.exp(total) * baseline) ** (-1 / variance)
+    power = float(re.search(r"its power k is\s+(\d\.\d+)", page.text)[1])
+    risk = 1 - gamma(1 / variance, scale=variance).expect(lambda g: np.exp(-(g**power) * np.exp(total) * baseline))
     assert risk == pytest.approx(sample_fit.predict(patient, 365).death_risk.iloc[0, 0], abs=1e-5)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import plain
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import false_discovery_control
+from scipy.stats import false_discovery_control, norm
 
 import swjm_core as sw
 from swjm_core.selection import roles
@@ -34,10 +34,12 @@ def test_the_confirmed_estimate_solves_its_equations(study):
 
 
 def test_variables_are_kept_by_benjamini_hochberg_over_all_offered():
-    weak = {"alpha": np.linspace(0, 0.2, 15), "beta": np.linspace(0.3, 0, 15)}
-    fit = sw.cv_stagewise(plain.simulated(n=400, p=30, seed=3, **weak)[0], frailty=False)
-    passing = false_discovery_control(fit.confirmation.joint_p) <= 0.05
-    assert 0 < passing.sum() < (fit.confirmation.joint_p < 0.05).sum()
+    weak = {"alpha": np.linspace(0, 0.2, 15), "beta": np.zeros(15), "rates": (1, 1e-9)}
+    cohort = plain.simulated(n=800, p=30, seed=3, **weak)[0]
+    fit, everything = sw.cv_stagewise(cohort, shapes="straight"), sw.fit_unpenalized(cohort)
+    p = 2 * norm.sf(np.abs(everything.alpha / everything.alpha_se))
+    passing = false_discovery_control(p) <= 0.05
+    assert 0 < passing.sum() < (p < 0.05).sum()
     assert fit.roles.isin(roles.ROLES).tolist() == passing.tolist()
 
 

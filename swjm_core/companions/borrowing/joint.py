@@ -18,6 +18,7 @@ from swjm_core.fitting import cv_stagewise, unpenalized_estimate
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.root import Start
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
@@ -157,7 +158,8 @@ def _problem(design: DesignMatrix, own: Estimate, wanted: Flags, target: Floats,
     """A level without events stays in: the outside model can give it the estimate that this cohort cannot."""
     mask, dropped = estimable(design, wanted, -np.abs(target).max(axis=0), keep_eventless=True)
     notes += dropped
-    return BorrowingProblem(design, mask, target * mask, (_theta(design, own), own.frailty_variance))
+    start = Start(_theta(design, own), FrailtyLaw(own.frailty_variance, own.frailty_power))
+    return BorrowingProblem(design, mask, target * mask, start)
 
 
 def _cross_validate(problem: BorrowingProblem, lends: Flags, n_folds: int, seed: int, monitor: Monitor) -> Floats:
@@ -175,7 +177,7 @@ def _cross_validate(problem: BorrowingProblem, lends: Flags, n_folds: int, seed:
 
 def _own_where(problem: BorrowingProblem, outcomes: Flags) -> BorrowingProblem:
     """These outcomes keep the terms of the cohort's own model."""
-    return problem._replace(mask=np.where(outcomes[:, None], problem.own[0] != 0, problem.mask))
+    return problem._replace(mask=np.where(outcomes[:, None], problem.own.theta != 0, problem.mask))
 
 
 def _choose(losses: Floats, lends: Flags, least: float) -> tuple[pd.DataFrame, Floats]:
@@ -201,10 +203,10 @@ def _choose(losses: Floats, lends: Flags, least: float) -> tuple[pd.DataFrame, F
 def _estimate(problem: BorrowingProblem, own: Estimate, etas: Floats, notes: list[str], monitor: Monitor) -> Estimate:
     if not etas.any():
         return replace(own, notes=tuple(dict.fromkeys([*own.notes, *notes])))
-    theta, variance, converged = solve_borrowed(_own_where(problem, etas == 0), etas, monitor)
-    if not converged:
+    found = solve_borrowed(_own_where(problem, etas == 0), etas, monitor)
+    if found is None:
         raise InputError("The borrowed fit did not converge. Check the units of the outside ratios, or change eta.")
     shares = " and ".join(f"{e / (1 + e):.0%} for {name}" for name, e in zip(OUTCOMES, etas, strict=True) if e)
     summary = f"An outside model has a weight of {shares}. A borrowed estimate has no intervals or p-values."
     kept = tuple(dict.fromkeys([summary, *notes]))
-    return build_estimate(problem.design, own.settings, "borrowed", theta, FrailtyLaw(variance), kept)
+    return build_estimate(problem.design, own.settings, "borrowed", *found, kept)

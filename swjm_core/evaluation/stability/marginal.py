@@ -8,7 +8,7 @@ from swjm_core.evaluation.stability.subsamples import Curves
 from swjm_core.models.catalog import MODELS
 from swjm_core.models.risks import BaselineError, Situation
 
-KNOTS = 32
+KNOTS = 48
 MOST_UNSUPPORTED = 0.05
 
 

@@ -17,7 +17,6 @@ from swjm_core.monitor import Monitor
 from swjm_core.prediction.fit import Fit
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection.refit import Refitter
-from swjm_core.terms.curves import Curve
 
 BINS = 6
 EFFECT_COLUMNS = ["outcome", "term", "split", "early", "late", "p", "flagged"]
@@ -25,7 +24,7 @@ RESIDUAL_COLUMNS = ["outcome", "variable", "value", "observed", "expected", "rat
 
 
 def constant_effects(fit: Fit, monitor: Monitor | None = None) -> pd.DataFrame:
-    """Each straight effect of a JFM, refitted as one log ratio up to the outcome's median event time and one after.
+    """Each effect of a JFM, refitted as one log ratio up to the outcome's median event time and one after.
 
     `p` tests their difference, and is NaN where either half has too few events. The table is empty for a JSCM.
     """
@@ -34,11 +33,14 @@ def constant_effects(fit: Fit, monitor: Monitor | None = None) -> pd.DataFrame:
         return pd.DataFrame(columns=EFFECT_COLUMNS)
     encoding, parts = estimate.in_use
     used = parts[:2] != 0
-    straight = np.array([not isinstance(group, Curve) for group in encoding.groups])[encoding.owner]
+    # A curve is tested by its first term, which is the nearest to a straight line.
+    tested = np.concatenate([np.arange(len(g.terms)) < len(g.straight_terms) for g in encoding.groups])
+    per_unit = np.concatenate([np.resize(np.diag(g.straightened()), len(g.terms)) for g in encoding.groups])
+    labels = np.concatenate([np.resize(g.straight_terms, len(g.terms)) for g in encoding.groups])
     events = (cohort.readmission, cohort.death)
     splits = [float(np.median(cohort.stop[flags])) if flags.any() else np.inf for flags in events]
     x, cut, source = encoding.encode(cohort.covariates), *_cut(cohort, splits)
-    outcome, term = np.nonzero(used & straight)
+    outcome, term = np.nonzero(used & tested)
     testable = np.array(
         [_informed(x[:, j], events[k], cohort.stop > splits[k]) for k, j in zip(outcome, term, strict=True)], dtype=bool
     )
@@ -52,9 +54,9 @@ def constant_effects(fit: Fit, monitor: Monitor | None = None) -> pd.DataFrame:
     errors = solution.errors
     theta = np.where(solution.mask, solution.theta, np.nan)
     p = 2 * ndtr(-np.abs(theta / errors)[outcome, added])
-    early, change = (theta / design.scale)[outcome, term], (theta / design.scale)[outcome, added]
+    early, change = ((theta / design.scale)[outcome, own] * per_unit[term] for own in (term, added))
     early = np.where(np.isnan(change), np.nan, early)
-    columns = np.array(OUTCOMES)[outcome], np.array(encoding.terms)[term], np.array(splits)[outcome]
+    columns = np.array(OUTCOMES)[outcome], labels[term], np.array(splits)[outcome]
     return pd.DataFrame(dict(zip(EFFECT_COLUMNS, (*columns, early, early + change, p, _flagged(p)), strict=True)))
 
 

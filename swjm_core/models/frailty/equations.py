@@ -18,7 +18,7 @@ from swjm_core.models.frailty.walk import FrailtyEquations, frailty_equations, f
 from swjm_core.models.risks import FrailtyLaw
 from swjm_core.models.root import BaselineResampler, Start
 
-BLOCKS = {"path": 12, "held out": 12, "rough": 24, "close": 512, "exact": sys.maxsize}
+BLOCKS = {"path": 12, "held out": 12, "exact": sys.maxsize}
 
 
 class FrailtyModel:

@@ -32,7 +32,9 @@ class Problem(NamedTuple):
     data: Observed
     z: Floats  # (terms, rows)
     mask: Flags  # (2, terms)
+    offset: Floats | float  # (2, rows)
     penalty: Floats  # (2, terms)
+    tilt: Floats | float  # (2, terms)
     free: tuple[bool, bool]  # whether the variance and the power are estimated
     check: Callable[[], None]
 
@@ -141,21 +143,24 @@ def maximize(
     start: Start | None = None,
     *,
     penalty: Floats | None = None,
+    tilt: Floats | float = 0.0,
+    offset: Floats | float = 0.0,
     variance: float | None = None,
     power: float | None = None,
     tolerance: float = TOLERANCE,
     check: Callable[[], None] = lambda: None,
 ) -> Maximum:
-    """Maximise the log-likelihood less sum(penalty x theta ** 2) / 2 over the coefficients in `mask`, (2, terms).
+    """Maximise the log-likelihood less sum(penalty x theta ** 2 / 2 + tilt x theta), over the coefficients in `mask`.
 
-    `z` is (terms, rows), of about unit spread. A `variance` or `power` that is given is held. A power that the data
-    hardly tell is held at 1. `check` is called at each step, and may raise to stop.
+    `z` is (terms, rows), of about unit spread, and the linear predictors are theta z + `offset`. A `variance` or
+    `power` that is given is held. A power that the data hardly tell is held at 1.
+    `check` is called at each step, and may raise to stop.
     """
     has_events = np.array([len(outcome.times) > 0 for outcome in data.outcomes])
     mask = mask & has_events[:, None]
     penalty = np.zeros(mask.shape) if penalty is None else penalty
     free = variance is None, power is None and variance != 0 and bool(has_events.all())
-    problem = Problem(data, np.ascontiguousarray(z, dtype=float), mask, penalty, free, check)
+    problem = Problem(data, np.ascontiguousarray(z, dtype=float), mask, offset, penalty, tilt, free, check)
     theta, guess, means = start or Start(np.zeros(mask.shape), FrailtyLaw(0.0))
     frailty = FrailtyLaw(
         (guess.variance or FIRST_VARIANCE) if variance is None else variance,
@@ -178,7 +183,7 @@ def _with_best_power(problem: Problem, start: Start, tolerance: float) -> Maximu
 
 
 def _climb(problem: Problem, start: Start, tolerance: float) -> Maximum:
-    theta, eta = start.theta, start.theta @ problem.z
+    theta, eta = start.theta, start.theta @ problem.z + problem.offset
     means = np.ones_like(problem.data.events) if start.means is None else start.means
     point = point_at(problem.data, eta, breslow_jumps(problem.data, eta, means), start.frailty)
     newton, gain, converged = _Newton(problem, point), np.inf, False
@@ -222,7 +227,7 @@ class _Newton:
     def step(self, theta: Floats, point: Point) -> _Step:
         derivatives, mask = self._derivatives, self.problem.mask
         score = derivatives.score(point)
-        score[self._coefficients] -= (self.problem.penalty * theta)[mask]
+        score[self._coefficients] -= (self.problem.penalty * theta + self.problem.tilt)[mask]
         where, pull = _coordinates(point.frailty), score[derivatives.frailty]
         pinned = np.where(pull > 0, where >= UPPER - 1e-9, where <= LOWER + 1e-9)
         moving = np.ones(len(score), dtype=bool)
@@ -241,7 +246,7 @@ class _Newton:
 
 def _search(problem: Problem, theta: Floats, point: Point, step: _Step) -> tuple[Floats, Point] | None:
     """Go as far along the step as raises the likelihood. None if no length does."""
-    eta, shift = theta @ problem.z, step.theta @ problem.z
+    eta, shift = theta @ problem.z + problem.offset, step.theta @ problem.z
     longest = max(np.abs(own).max(initial=0) for own in (shift, *step.log_jumps)) / LONGEST_PREDICTOR_MOVE
     length = 1 / max(1.0, longest, *(np.abs(step.frailty) / LONGEST_MOVES))
     # Near the top, the quadrature's error in the value can outweigh the gain, and the scores are the better guide.
@@ -265,7 +270,7 @@ def _coordinates(frailty: FrailtyLaw) -> Floats:
 
 
 def _penalized(problem: Problem, theta: Floats, point: Point) -> float:
-    return point.value - float((problem.penalty * theta**2).sum()) / 2
+    return point.value - float((problem.penalty * theta**2 / 2 + problem.tilt * theta).sum())
 
 
 def _with_penalty(information: Floats, derivatives: Derivatives, problem: Problem) -> Floats:

@@ -112,3 +112,20 @@ def _centre(rise: float, rate: float, hd: float, power: float) -> tuple[float, f
     # A high power puts a cliff to the right of the mode, which needs closer nodes.
     width = 1 / np.sqrt(bend + 0.5 * max(power * power - 1, 0.0))
     return x + step, width, rise * x - readmission - death
+
+
+@vector_kernel
+def chance_of_event(weights: Floats, g: Floats, powered_g: Floats, readmission: Floats, death: Floats) -> Floats:
+    """For cumulative hazards, (patients, times), summed with `weights` over frailties, (patients, nodes)."""
+    out, exponent, escaped = np.empty_like(death), np.empty(g.shape[1]), np.empty(g.shape[1])
+    for i in range(len(out)):
+        own_weights, own_g, own_powered = weights[i], g[i], powered_g[i]
+        for t in range(out.shape[1]):
+            for k in range(len(exponent)):
+                exponent[k] = -own_g[k] * readmission[i, t] - own_powered[k] * death[i, t]
+            exponentiate(exponent, own_weights, escaped)
+            total = 0.0
+            for k in range(len(exponent)):
+                total += own_weights[k] - escaped[k]
+            out[i, t] = total
+    return out

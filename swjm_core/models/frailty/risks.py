@@ -1,6 +1,5 @@
 """The joint frailty model's risks: a patient's ratios multiply the baselines. Equations are in docs/method.md."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +24,6 @@ class GammaFrailty(NamedTuple):
     mean: ByPatient
     variance: ByPatient  # of the frailty over its mean
 
-    @property
-    def most_knots(self) -> int:
-        return sys.maxsize
-
     def escapes(self, readmission: ByPatient, death: Floats) -> Floats:
         """(P5)"""
         variance = np.maximum(self.variance, 1e-12)
@@ -40,9 +35,9 @@ class GammaFrailty(NamedTuple):
 
 
 class PoweredFrailty(NamedTuple):
-    """(P8) A frailty that acts on death through a power, as a few values with their chances. Each is by patient."""
+    """(P8) A frailty that acts on death through a power, as a few values with their chances."""
 
-    values: Floats  # (nodes, patients, 1) of g
+    values: Floats  # (patients, nodes) of g
     powered: Floats  # of g ** power
     chances: Floats
 
@@ -51,26 +46,28 @@ class PoweredFrailty(NamedTuple):
         """That gamma frailty, among those who have come through a cumulative hazard of death of `survived`."""
         shape = 1 / np.maximum(gamma.variance, 1e-9)
         width = 1 / np.sqrt(shape + 1 + 0.5 * np.maximum(np.square(power) - 1, 0))
-        x = np.log1p(1 / shape) + width * NODES[:, None, None]  # the log of g over its mean
+        x = np.log1p(1 / shape) + width * NODES[None]  # the log of g over its mean
         log_g = x + np.log(gamma.mean)
         powered = np.exp(np.minimum(power * log_g, 100))
         log_density = shape * (x - np.expm1(x)) - survived * powered
-        chances = SPACINGS[:, None, None] * np.exp(log_density - log_density.max(axis=0))
-        return cls(np.exp(log_g), powered, chances / chances.sum(axis=0))
-
-    @property
-    def most_knots(self) -> int:
-        return 96
+        chances = SPACINGS * np.exp(log_density - log_density.max(axis=1, keepdims=True))
+        return cls(np.exp(log_g), powered, chances / chances.sum(axis=1, keepdims=True))
 
     def escapes(self, readmission: ByPatient, death: Floats) -> Floats:
-        # As 1 less the chance of an event, so that hazards of 0 give exactly 1.
-        lost = sum(
-            chance * np.expm1(-(g * readmission + powered * death)) for g, powered, chance in zip(*self, strict=True)
-        )
-        return np.maximum(1 + lost, 0.0)
+        return np.maximum(1 - self._lost(self.chances, readmission, death), 0.0)
 
     def among_living(self, death: Floats) -> Floats:
-        return np.asarray(sum(chance * g * np.exp(-powered * death) for g, powered, chance in zip(*self, strict=True)))
+        weights = self.chances * self.values
+        return np.maximum(weights.sum(axis=1, keepdims=True) - self._lost(weights, 0.0, death), 0.0)
+
+    def _lost(self, weights: Floats, readmission: ByPatient, death: Floats) -> Floats:
+        """The weighted sum over the nodes of the chance of either event."""
+        from swjm_core.models.frailty.posterior import chance_of_event  # starts numba, which the first page must not
+
+        shape = np.broadcast_shapes(np.shape(readmission), death.shape, (len(weights), 1))
+        nodes = (np.broadcast_to(own, (shape[0], len(NODES))).copy() for own in (weights, self.values, self.powered))
+        hazards = (np.broadcast_to(own, shape).astype(float, order="C") for own in (readmission, death))
+        return np.asarray(chance_of_event(*nodes, *hazards))
 
 
 def prognosis(baselines: Baselines, situation: Situation, error: BaselineError) -> Prognosis:

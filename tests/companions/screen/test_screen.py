@@ -44,8 +44,8 @@ def test_tree_scores_follow_the_plain_definition():
 
 def test_it_finds_what_the_joint_model_misses_and_leaves_a_rare_level_untested(found):
     for outcome in found.outcomes:
-        assert {"x2", "x3", "x4"} <= set(found.missed.loc[outcome].index)
-        assert found.table.loc[(outcome, "x1"), "in_model"]
+        assert {"x3", "x4"} <= set(found.missed.loc[outcome].index)
+        assert found.table.loc[outcome].loc[["x1", "x2"], ["selected", "in_model"]].all(axis=None)
         assert found.terms.loc[(outcome, "ward=rare")].tolist() == ["ward", 0, 0, "untested"]
 
 

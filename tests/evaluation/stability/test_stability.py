@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,10 +41,12 @@ def test_true_variables_are_found_in_their_roles_and_noise_is_not(truth, result)
     assert set(table.index[table["ahead_of_noise"]]) == set(result.groups["stable"]) == set(true.index)
 
 
-def test_the_roles_called_doubtful_are_those_that_the_fit_got_wrong(truth, result):
-    roles, kept = roles_of(truth.alpha_true, truth.beta_true), result.fit.estimate.variables
-    assert result.doubtful_roles == [name for name in kept if result.fit.roles[name] != roles[name]] == ["x10"]
-    assert any(line.startswith("Role in doubt") and "x10" in line for line in result.verdict)
+def test_a_role_is_doubtful_where_most_subsamples_gave_another(result):
+    assert not result.doubtful_roles
+    changed = [one._replace(roles=["death only", *one.roles[1:]]) for one in result.refits[:11]]
+    doubtful = replace(result, refits=(*changed, *result.refits[11:]))
+    assert doubtful.doubtful_roles == ["x1"]
+    assert any(line.startswith("Role in doubt") and "x1" in line for line in doubtful.verdict)
 
 
 def test_the_headline_travels_in_a_saved_model(result, tmp_path):

@@ -22,7 +22,7 @@ def test_residuals_find_a_curved_effect(model):
     straight, curved = np.random.default_rng(0).uniform(-1, 1, size=(2, 600))
     covariates = pd.DataFrame({"straight": straight, "curved": curved, "square": curved**2})
     rows = sw.generate_data(model=model, covariates=covariates, alpha=[0.7, 0, 1.5], beta=[0.5, 0, 0]).data
-    fit = sw.cv_stagewise(sw.load_cohort(rows.drop(columns="square")), model, folds=2)
+    fit = sw.cv_stagewise(sw.load_cohort(rows.drop(columns="square")), model, folds=2, shapes="straight")
     found = sw.residual_groups(fit)
     flagged = found[found["flagged"]]
     assert set(flagged["variable"] + " " + flagged["outcome"]) == {"curved readmission"}
@@ -30,3 +30,4 @@ def test_residuals_find_a_curved_effect(model):
     assert flagged["expected"].sum() == pytest.approx(fit.cohort.n_readmissions)
     assert flagged["value"].is_monotonic_increasing
     assert min(flagged["ratio"].iloc[[0, -1]]) > 1 > max(flagged["ratio"].iloc[[2, 3]])
+    assert not sw.residual_groups(sw.cv_stagewise(fit.cohort, model, folds=2))["flagged"].any()

@@ -10,7 +10,8 @@ import swjm_core as sw
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, residuals
 from swjm_core.models.linear import predictors
-from swjm_core.selection.refit import solve
+from swjm_core.selection.roots import EquationRoot
+from swjm_core.selection.system import System
 
 R = plain.reference("intervals")
 
@@ -20,7 +21,7 @@ def cohort():
     return plain.reference_cohort("intervals")
 
 
-def walk(design, coefficients, variance, purpose, weights=None):
+def walk(design, coefficients, variance, purpose, weights=1.0):
     z = design.exact_terms(np.arange(len(design.z)))
     out = np.empty((2, z.shape[1]))
     eta = predictors(np.array(coefficients) * design.scale, z)
@@ -47,10 +48,12 @@ def test_cox_fit_matches_r_survival(cohort):
     assert_allclose(fit.predict(cox["new_patients"], cox["times"]).death_risk, cox["death_risk"], rtol=0, atol=1e-6)
 
 
-def test_frailty_root_matches_the_reference(cohort):
-    fit, root = sw.fit_unpenalized(cohort), R["frailty"]["root"]
-    assert_allclose([fit.alpha, fit.beta], [root["alpha"], root["beta"]], rtol=0, atol=1e-4)
-    assert fit.frailty_variance == pytest.approx(root["frailty_variance"], abs=1e-4)
+def test_the_root_of_the_paths_equations_matches_the_reference(cohort):
+    design, root = DesignMatrix(cohort, "jfm", True), R["frailty"]["root"]
+    system = System(design, np.ones((2, 5), dtype=bool), design.equations("exact"), sw.Monitor())
+    found = EquationRoot(system, np.zeros(11))
+    assert_allclose(found.theta / design.scale, [root["alpha"], root["beta"]], rtol=0, atol=1e-4)
+    assert found.frailty.variance == pytest.approx(root["frailty_variance"], abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -61,7 +64,7 @@ def test_walk_agrees_with_the_plain_formula_on_ties_gaps_and_hospital_time(seed)
     cohort = sw.load_cohort(data[(data["t.stop"] > data["t.start"]) & (rng.random(len(data)) < 0.8)])
     cohort = replace(cohort, can_be_readmitted=cohort.readmission | (rng.random(cohort.n_rows) < 0.7))
     coefficients, variance = rng.normal(0, 0.4, (2, 10)), [0.0, 0.5, 3.0][seed % 3]
-    scores, following, _ = plain.frailty_walk(cohort, *coefficients, variance)
+    scores, following = plain.frailty_walk(cohort, *coefficients, variance)
     assert_allclose(sw.score(cohort, *coefficients, frailty_variance=variance), scores, atol=1e-10)
     assert walk(DesignMatrix(cohort, "jfm", True), coefficients, variance, "exact")[1] == pytest.approx(following)
 
@@ -85,12 +88,11 @@ def test_a_patient_weight_equals_that_many_copies(model, frailty):
     assert weighted[1] == pytest.approx(repeated[1])
 
 
-def test_a_refit_on_blocks_lands_near_the_exact_root():
-    cohort, _ = plain.simulated(n=4000, scenario=3, frailty_variance=3.0, seed=1)
-    design, everything = DesignMatrix(cohort, "jfm", True), np.ones((2, 10), dtype=bool)
-    blocked = solve(design, everything)
-    exact = solve(design, everything, (blocked.theta, blocked.variance), purpose="exact")
-    assert 0 < np.abs(blocked.theta - exact.theta).max() < 0.005
+def test_the_paths_blocks_give_nearly_the_exact_scores():
+    cohort, truth = plain.simulated(n=2000, scenario=3, frailty_variance=1.0, seed=1)
+    design, halfway = DesignMatrix(cohort, "jfm", True), [truth.alpha_true / 2, truth.beta_true / 2]
+    exact, blocked = (walk(design, halfway, 1.0, purpose)[0] for purpose in ("exact", "path"))
+    assert 0 < np.abs(blocked - exact).max() < 0.01 * np.abs(exact).max()
 
 
 def test_frailty_undoes_the_shrinkage_that_ignoring_it_causes():
