@@ -10,10 +10,10 @@ import pandas as pd
 from swjm_core.arrays import Floats
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, residuals
 from swjm_core.models.linear import predictors, scores
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import estimate_from_refit
 from swjm_core.prediction.estimate import Estimate

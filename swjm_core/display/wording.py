@@ -36,7 +36,10 @@ def percent_text(risk: float) -> str:
 def describe_fit(fit: Fit) -> str:
     """What was fitted, in a line."""
     settings, model = fit.settings, MODELS[fit.settings.model]
-    parts = [model.title, "prespecified" if fit.prespecified else f"{PENALTIES[settings.penalty].title.lower()} penalty"]
+    parts = [
+        model.title,
+        "prespecified" if fit.prespecified else f"{PENALTIES[settings.penalty].title.lower()} penalty",
+    ]
     if model.can.estimate_frailty:
         parts.append(f"frailty variance {fit.estimate.frailty_variance:.2f}" if settings.frailty else "no frailty")
     if not fit.prespecified:

@@ -6,5 +6,3 @@ from swjm_core.models.scale_change.kind import JSCM
 MODELS = {"jfm": JFM, "jscm": JSCM}
 
 OUTCOMES = ("readmission", "death")
-MAX_FRAILTY_VARIANCE = 10.0
-POWER_RANGE = (-2.0, 5.0)  # of the frailty's power on death

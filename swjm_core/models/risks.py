@@ -13,6 +13,8 @@ from swjm_core.arrays import Flags, Floats
 from swjm_core.models.follow_up import CumulativeHazard
 
 MEASURES = ("readmission_risk", "death_risk", "event_free", "expected_readmissions")
+MAX_FRAILTY_VARIANCE = 10.0
+POWER_RANGE = (-2.0, 5.0)  # of the frailty's power on death
 ByPatient = Floats | float
 
 

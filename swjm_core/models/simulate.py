@@ -8,7 +8,8 @@ import pandas as pd
 
 from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, MODELS, POWER_RANGE
+from swjm_core.models.catalog import MODELS
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE, POWER_RANGE
 
 TRUE_TERMS = [0, 1, 2, 3, 8, 9]
 SCENARIOS: dict[int, tuple[list[float], list[float]]] = {

@@ -10,8 +10,9 @@ import pandas as pd
 
 from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, OUTCOMES
+from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.follow_up import Baselines, CumulativeHazard
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.migration import from_format_1
 from swjm_core.prediction.parameters import KINDS, Frailty, StoredDetails, covariance_table

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Floats
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, POWER_RANGE
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
-from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE, POWER_RANGE, FrailtyLaw
 from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.selection.refit import Refit, least_variances
 from swjm_core.selection.solving import Solution

@@ -28,7 +28,8 @@ def p_values(values: Floats, covariances: Sequence[Floats], test: Ints, n_tests:
         blocks = np.array([matrix[own[:, :, None], own[:, None]] for matrix in covariances])
         variances, axes = np.linalg.eigh(np.nan_to_num(blocks))
         along = np.einsum("ctij,ti->ctj", axes, values[own])
-        informed = variances > np.maximum(1e-13 * variances[..., -1:], 0)
+        variances = np.abs(variances)  # far from a strong effect's estimate, the observed information turns negative
+        informed = variances > 1e-13 * variances.max(axis=2, keepdims=True)
         statistic = np.divide(along**2, variances, out=np.zeros_like(along), where=informed).sum(axis=2)
         p[:, sizes == size] = chdtrc(size, statistic)
     return p

@@ -6,9 +6,8 @@ from typing import cast
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
 from swjm_core.models.interface import HasScoreShares
-from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE, FrailtyLaw
 from swjm_core.models.root import OutsideScores, Start
 from swjm_core.selection.system import System
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from swjm_core.errors import InputError, require_choice, require_number
-from swjm_core.models.catalog import MODELS, POWER_RANGE
+from swjm_core.models.catalog import MODELS
+from swjm_core.models.risks import POWER_RANGE
 
 
 class Penalty(NamedTuple):

@@ -6,9 +6,9 @@ import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints, Records
 from swjm_core.jit import kernel
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
 from swjm_core.models.interface import BOTH, Equations, residuals
 from swjm_core.models.linear import add_term, score_terms
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE
 from swjm_core.selection.penalties import steepest
 
 RUNNING, REACHED_FLOOR, REACHED_MAX_ITER, STALLED = range(4)
@@ -62,7 +62,16 @@ def initial_state(rule: Rule, eta: Floats, variance: float, n_working: int) -> S
     progress["variance"], progress["lowest"], progress["moved"] = variance, np.inf, BOTH
     progress["since_full"] = p
     working = np.resize(rule.free, min(p, len(rule.free) + n_working)).astype(np.int64)
-    return State(progress, eta, np.empty_like(eta), np.zeros((2, p)), np.zeros(p), working, np.zeros(2 * len(rule.free)), np.ones(2))
+    return State(
+        progress,
+        eta,
+        np.empty_like(eta),
+        np.zeros((2, p)),
+        np.zeros(p),
+        working,
+        np.zeros(2 * len(rule.free)),
+        np.ones(2),
+    )
 
 
 @kernel

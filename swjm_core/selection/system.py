@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.interface import BOTH, Equations, residuals
 from swjm_core.models.linear import predictors, scores
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE
 from swjm_core.monitor import Monitor
 
 

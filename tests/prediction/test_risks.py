@@ -11,7 +11,6 @@ import swjm_core as sw
 from swjm_core.cohort.observed import observed_risks
 from swjm_core.models.risks import MEASURES
 from swjm_core.prediction import curves
-from swjm_core.terms.encoding import encoding_of
 
 TRUTH = {"p": 3, "alpha": [0.5, -0.5], "beta": [0.5, 0, 0.5], "updates": "fixed", "frailty_variance": 0.8}
 
@@ -54,7 +53,9 @@ def test_average_risks_are_those_observed_under_any_power_and_with_coarse_times(
         cohort = sw.load_cohort(rows.assign(**{"t.start": rows.groupby("id")["t.stop"].shift(fill_value=0)}))
     estimate, last = sw.fit_unpenalized(cohort), cohort.last_rows
     risks = estimate.predict(cohort.baseline, 1)  # nobody is censored before then
-    assert risks.death_risk.mean().item() == pytest.approx(np.mean(cohort.death[last] & (cohort.stop[last] <= 1)), rel=0.03)
+    assert risks.death_risk.mean().item() == pytest.approx(
+        np.mean(cohort.death[last] & (cohort.stop[last] <= 1)), rel=0.03
+    )
     readmitted = np.unique(cohort.patient[cohort.readmission & (cohort.stop <= 1)])
     assert risks.readmission_risk.mean().item() == pytest.approx(len(readmitted) / 4000, rel=0.03)
 

@@ -9,10 +9,9 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.models.catalog import MAX_FRAILTY_VARIANCE, POWER_RANGE
 from swjm_core.models.frailty.derivatives import Derivatives, Jumps, Point, breslow_jumps, point_at, within_pieces
 from swjm_core.models.frailty.event_times import Observed
-from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE, POWER_RANGE, FrailtyLaw
 from swjm_core.models.root import OutsideScores, Start
 
 TOLERANCE = 1e-7  # on twice the log-likelihood that is left to gain

@@ -33,7 +33,9 @@ def test_the_detectable_ratio_has_four_fifths_power_at_the_unpenalised_error(stu
     rows = result.unselected().query("variable == 'common'")
     np.testing.assert_allclose(np.log(rows["ratio"]), [plain.alpha["common"], plain.beta["common"]], atol=1e-6)
     z = np.log(rows["detectable"]) / [plain.alpha_se["common"], plain.beta_se["common"]]
-    np.testing.assert_allclose(ncx2.sf(chi2.isf(0.05 * 2 / result.fit.confirmation.n_tests, 2), 2, z**2), 0.8, atol=1e-4)
+    np.testing.assert_allclose(
+        ncx2.sf(chi2.isf(0.05 * 2 / result.fit.confirmation.n_tests, 2), 2, z**2), 0.8, atol=1e-4
+    )
 
 
 def test_a_near_duplicate_is_not_blamed_on_the_events(study):
