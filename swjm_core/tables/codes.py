@@ -34,7 +34,7 @@ def spelling_matters(name: str, cells: Any, values: Floats) -> bool:
     if (large >= EXACT).any():
         return True
     unusual = pc.or_(pc.starts_with(cells, "0"), pc.invert(pc.ascii_is_decimal(cells)))
-    suspects = cells.filter(unusual.fill_null(False).to_numpy(zero_copy_only=False) & (large >= 1))
+    suspects = cells.filter(unusual.fill_null(False).to_numpy(zero_copy_only=False) & (values >= 1))
     return bool(matches(suspects, r"0.*|\d+[eE]\d+").any())
 
 

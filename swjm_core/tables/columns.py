@@ -84,7 +84,7 @@ def _typed(name: str, cells: Any, labels: Mapping[Any, str] | None, reading: Rea
         return _labelled_measurement(column, {code: fold(text) for code, text in named.items()})
     merged, levels = pd.factorize(pd.Index([named.get(code, code) for code in present]))
     cells = pd.Series(pd.Categorical.from_codes(by_code(merged, column.labels.codes, -1), levels))
-    return replace(type_column(name, cells, reading), codes=column.values if column.kind == NUMBER else None)
+    return replace(type_column(name, cells, reading), codes=column.values if column.kind == NUMBER else column.codes)
 
 
 def _labelled_measurement(column: Column, labels: Mapping[str, str]) -> Column:

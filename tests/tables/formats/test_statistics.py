@@ -59,3 +59,10 @@ def test_durations_keep_their_days(saved, kind, display, per_day):
 def test_a_count_labelled_none_is_zero(saved, kind, code, label):
     read = saved(kind, [code, 1, 2, 5, 9], variable_value_labels={"x": {code: label, 9: "Unknown"}})
     np.testing.assert_array_equal(read, [0, 1, 2, 5, np.nan])
+
+
+def test_labelled_codes_keep_their_numbers(tmp_path):
+    labels = {"outcome_code": {101: "Readmitted", 102: "Died"}}
+    pyreadstat.write_sav(pd.DataFrame({"outcome_code": [101, 102]}), tmp_path / "file", variable_value_labels=labels)
+    column = sw.read_table(tmp_path / "file")["outcome_code"]
+    assert (list(column.values), list(column.codes)) == (["Readmitted", "Died"], [101, 102])

@@ -1,6 +1,7 @@
 """Workbooks laid out for people to read."""
 
 import io
+import json
 from datetime import date
 
 import pytest
@@ -107,3 +108,21 @@ def test_durations_are_days(shown):
         sheet.write_column("B2", [0.25, 1.5, 12.125], book.add_format({"num_format": shown}))
 
     assert sw.read_table(workbook([["ID", "x"], ["A"], ["B"], ["C"]], add))["x"].values.tolist() == [0.25, 1.5, 12.125]
+
+
+def test_settings_of_format_1_still_read_the_hidden_sheet_that_they_name(clean, assert_same):
+    def add(book, sheet):
+        hidden = book.add_worksheet("Rows")
+        for at, row in enumerate([clean.columns, *clean.to_numpy().tolist()]):
+            hidden.write_row(at, 0, row)
+        hidden.hide()
+
+    columns = {"id": "id", "start": "t.start", "stop": "t.stop", "readmission": "event", "death": "status"}
+    saved = {
+        "format": "swjm-analysis",
+        "version": 1,
+        "layout": "intervals",
+        "columns": columns,
+        "data": {"sheet": "Rows"},
+    }
+    assert_same(sw.load_analysis(json.dumps(saved).encode()).cohort(workbook([NAMES, *STAYS], add)))
