@@ -1,11 +1,16 @@
 """Step 1: from a file, or a sample, to a checked cohort."""
 
-import streamlit as st
+from contextlib import nullcontext
 
-from _ui import data_columns, data_covariates, data_draft, data_report, data_source, state, welcome, widgets
-from _ui.data_draft import Draft, Stages
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from _ui import state, widgets
+from _ui.data import columns, covariates, drafts, problems, report, source, welcome
+from _ui.data.drafts import Draft, Stages
 from _ui.text import escape
 from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.problems import Problems
 
 
 def heading(name: str, about: str, ready: bool) -> None:
@@ -17,71 +22,105 @@ def heading(name: str, about: str, ready: bool) -> None:
         st.caption(about)
 
 
-def corrections(draft: Draft, stages: Stages) -> None:
-    """Closed while all is well. The panel where loading stopped opens, and stays open."""
-    if stages.error and getattr(stages.error, "option", "") not in data_source.QUESTIONS:
-        draft.opened.add("covariates" if stages.analysis else "columns" if stages.main else "reading")
+def findings(draft: Draft, stages: Stages) -> None:
+    if stages.error:
+        problems.show(draft, stages, stages.error)
+        way_back(draft)
+    elif stages.cohort and stages.layout:
+        report.glance(draft, stages, stages.layout, stages.cohort)
+
+
+def corrections(draft: Draft, stages: Stages) -> DeltaGenerator | None:
+    """Closed while all is well. The panel where loading stopped opens, and stays open.
+
+    Returns the place under the table of covariates, if that is open.
+    """
+    is_open = f"data-covariates-open-{draft.token}"
+    if stages.error and getattr(stages.error, "option", "") not in source.QUESTIONS:
+        if stages.analysis and not isinstance(stages.error, Problems):
+            st.session_state[is_open] = True
+        elif not st.session_state.get(is_open):
+            draft.opened.add("columns" if stages.main else "reading")
     if stages.main:
         with st.expander("Layout and columns", "columns" in draft.opened, icon=":material/view_column:"):
             if stages.table and stages.proposal:
-                data_columns.show(draft, stages, stages.table, stages.proposal)
+                columns.show(draft, stages, stages.table, stages.proposal)
             else:
-                data_source.patient_table(draft, stages)
+                source.patient_table(draft, stages)
+    under_covariates = None
     if stages.timeline and stages.analysis:
-        with st.expander("Covariates and cleaning", "covariates" in draft.opened, icon=":material/checklist:"):
-            data_covariates.show(draft, stages, stages.timeline, stages.analysis)
+        with st.expander("Covariates and cleaning", icon=":material/checklist:", key=is_open, on_change="rerun"):
+            place = covariates.show(draft, stages, stages.timeline, stages.analysis)
+        under_covariates = place if st.session_state[is_open] else None
     with st.expander("How the file is read", "reading" in draft.opened, icon=":material/description:"):
-        data_source.reading(draft)
+        source.reading(draft)
     with st.expander("Save or open analysis settings", icon=":material/save:"):
-        data_report.settings(draft, stages)
+        report.settings(draft, stages)
+    return under_covariates
 
 
-def overview(cohort: Cohort) -> None:
-    from _ui import cohort_overview  # brings in the charts, which the first page does not need
+def way_back(draft: Draft) -> None:
+    if state.workspace().cohort is not None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"Meanwhile the other pages keep {escape(state.workspace().name)}, as last loaded.", width="content"
+            )
+            if drafts.published() is not draft:
+                st.button("Go back to it", type="tertiary", on_click=drafts.begin, args=[drafts.published()])
+
+
+def kept_choices(draft: Draft) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("This looks like the last file, mended, so your choices for it were kept.", width="content")
+        st.button("Start afresh", type="tertiary", on_click=drafts.begin, args=[Draft(draft.file)])
+
+
+def patients(cohort: Cohort) -> None:
+    from _ui.data import overview  # brings in the charts, which the first page does not need
 
     widgets.section("The patients")
-    cohort_overview.show(cohort)
+    overview.show(cohort)
     widgets.next_step("model.py", "Choose the model", "Next, choose how readmission and death are modelled.")
 
 
 def show(draft: Draft) -> None:
-    with st.container(), st.spinner("Reading the file"):
+    """Nothing above the table of covariates may change its height on a tick, or the next click would miss."""
+    with st.container(), nullcontext() if drafts.published() is draft else st.spinner("Reading the file"):
         stages = draft.run()
-    if stages.cohort and data_draft.publish(draft, stages.cohort):
+    if stages.cohort and drafts.publish(draft, stages.cohort):
         st.rerun()  # for the sidebar, which is drawn first
     with st.container():  # of any length, so that the panels below keep their place and stay as they were
         heading(draft.title or draft.file.name, draft.about, stages.cohort is not None)
-        data_source.sheet(draft, stages)
-        if stages.error:
-            data_report.problem(draft, stages, stages.error)
-        elif stages.cohort and stages.layout:
-            data_report.counts(stages.cohort)
-            data_report.glance(draft, stages, stages.layout, stages.cohort)
-        if refusal := st.session_state.pop("data-refusal", None):
-            st.warning(escape(refusal), icon=":material/warning:")
-    corrections(draft, stages)
+        if draft.mended:
+            kept_choices(draft)
+        source.sheet(draft, stages)
+        if stages.cohort:
+            report.counts(stages.cohort)
+        top = st.container()
+    with corrections(draft, stages) or top:
+        findings(draft, stages)
     if stages.table:
         widgets.section("The table")
         if stages.cohort:
-            data_report.details(stages.table, stages.cohort)
-            overview(stages.cohort)
+            report.details(stages.table, stages.cohort)
+            patients(stages.cohort)
         else:
-            data_report.preview(stages.table)
+            report.preview(stages.table)
 
 
-current, space = data_draft.current(), state.workspace()
+current, space = drafts.current(), state.workspace()
 if first_visit := current is None and space.cohort is None:
     welcome.show()
 else:
     widgets.header("Data", "Load the follow-up of discharged patients, check the counts, and continue to the model.")
-data_source.choose(first_visit)
+source.choose(first_visit)
 if current:
     show(current)
 elif space.cohort:
     heading(space.name or "Cohort", "", ready=True)
-    data_report.counts(space.cohort)
-    data_report.cleaned(space.cohort)
-    overview(space.cohort)
+    report.counts(space.cohort)
+    report.cleaned(space.cohort)
+    patients(space.cohort)
 else:
     widgets.section("What the file can look like", "Any of four layouts, with your own column names.")
-    data_source.templates()
+    source.templates()

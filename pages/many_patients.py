@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 import swjm_core as sw
-from _ui import data_source, tables, widgets
-from _ui.data_draft import File
+from _ui import tables, widgets
+from _ui.data import source
+from _ui.data.drafts import File
 from _ui.patient import model as patient_model
 from _ui.patient import results as patient_results
 from _ui.text import count, escape
@@ -97,8 +98,8 @@ def show(estimate: sw.Estimate, ranking: Ranking, horizon: float, by: str) -> No
 
 def ask(upload: Upload, question: Question) -> None:
     st.warning(escape(question), icon=":material/help:")
-    if question.option in data_source.QUESTIONS:
-        (label, answers), key = data_source.QUESTIONS[question.option], f"list-{question.option}-{id(upload)}"
+    if question.option in source.QUESTIONS:
+        (label, answers), key = source.QUESTIONS[question.option], f"list-{question.option}-{id(upload)}"
         st.radio(
             label, list(answers), None, answers.__getitem__, key, on_change=upload.answer, args=[question.option, key]
         )
@@ -112,9 +113,9 @@ patient_model.header("Many patients", "A list of patients ranked by risk, with w
 estimate, key = patient_model.require()
 upload = st.session_state.get(LIST)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    about = f"{data_source.FORMATS}. A row for each patient, with the template's columns; an empty cell is unknown."
+    about = f"{source.FORMATS}. A row for each patient, with the template's columns; an empty cell is unknown."
     label = f"Showing **{escape(upload.file.name)}**. Use another list" if upload else "**Your list of patients**"
-    data_source.uploader(label, "list", take, None, help=about, max_upload_size=200)
+    source.uploader(label, "list", take, None, help=about, max_upload_size=200)
     tables.download_csv("Template", template(estimate), "patient_list.csv")
     if upload:
         st.button("Remove the list", icon=":material/close:", on_click=st.session_state.pop, args=[LIST, None])

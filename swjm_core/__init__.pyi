@@ -6,6 +6,7 @@ from .cohort.kinds import Events as Events
 from .cohort.kinds import Intervals as Intervals
 from .cohort.kinds import Patients as Patients
 from .cohort.load import load_cohort as load_cohort
+from .cohort.problems import Problems as Problems
 from .cohort.samples import load_sample as load_sample
 from .companions.borrowing.cox_kl import fit_cox_kl as fit_cox_kl
 from .companions.borrowing.joint import borrow as borrow

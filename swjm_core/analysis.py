@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from swjm_core.cohort.kinds import LAYOUTS, Layout
 from swjm_core.cohort.load import load_cohort
-from swjm_core.cohort.options import Options
+from swjm_core.cohort.options import AS_GIVEN, Options
 from swjm_core.errors import InputError, require_choice
 from swjm_core.selection.settings import Settings
 from swjm_core.tables.options import names
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from swjm_core.prediction.fit import Fit
     from swjm_core.tables.table import Source
 
-FORMAT, VERSION = "swjm-analysis", 1
+FORMAT, VERSION = "swjm-analysis", 2
 MAX_BYTES = 2_000_000
 
 
@@ -84,6 +84,7 @@ def load_analysis(source: str | os.PathLike[str] | bytes) -> Analysis:
     """Open a settings file, from its path or its contents."""
     record = _record(source)
     try:
+        record = _from_version_1(record) if record["version"] == 1 else record
         layout = LAYOUTS[require_choice("layout", record["layout"], LAYOUTS)]
         covariates = record.get("covariates")
         return Analysis(
@@ -97,6 +98,14 @@ def load_analysis(source: str | os.PathLike[str] | bytes) -> Analysis:
         raise InputError(f"In the settings file: {error}") from None
     except (KeyError, TypeError) as error:
         raise InputError(f"The settings file is incomplete or damaged ({error}). Save it again.") from None
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 asked nothing about the result, and did only what it was told. Each of those habits is now a choice."""
+    columns = record["columns"]
+    if record["layout"] == "admissions":
+        columns = {"planned": False, "inpatient": False} | columns
+    return record | {"columns": columns, "data": AS_GIVEN | {"late_deaths": "ignore"} | record.get("data", {})}
 
 
 def _record(source: Any) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from datetime import date
 
 import pandas as pd
 import pytest
+from extracts import FOLDER, RIGHT, counts
 from plain import FIXTURES
 
 import swjm_core as sw
@@ -26,6 +27,35 @@ def test_version_1_always_opens():
         81,
         "days",
     )
+
+
+@pytest.mark.parametrize(("file", "readmissions", "rows"), [("elective", 122, 285), ("outpatient_visits", 218, 348)])
+def test_version_1_still_counts_every_stay_and_no_death_after_the_last_contact(file, readmissions, rows):
+    """The figures are those of release 0.1.0, which wrote the settings."""
+    analysis = sw.load_analysis(FIXTURES / "analysis_v1_stays.json")
+    for settings in (analysis, sw.load_analysis(analysis.to_json().encode())):
+        cohort = settings.cohort(FOLDER / f"{file}.csv", FOLDER / "last_seen_patients.csv")
+        assert (counts(cohort), cohort.n_rows, (cohort.stop - cohort.start).sum()) == (
+            [48, readmissions, 0],
+            rows,
+            25029,
+        )
+
+
+def test_version_1_keeps_identical_rows_and_wild_values():
+    table = pd.read_csv(DATA)
+    table.loc[0, "sodium"] = 14_000
+    instant = table[table["event"] == 1][:1].assign(**{"t.start": lambda row: row["t.stop"]})
+    cohort = sw.load_analysis(VERSION_1).cohort(pd.concat([table, instant, instant], ignore_index=True))
+    assert (cohort.covariates["sodium"].max(), cohort.n_readmissions) == (14_000, table["event"].sum() + 2)
+
+
+def test_version_2_always_opens():
+    analysis = sw.load_analysis(FIXTURES / "analysis_v2.json")
+    assert (analysis.options.accept, analysis.options.wild_values) == (("long_stays",), {"Sodium": "missing"})
+    patients = FOLDER / "last_seen_patients.csv"
+    assert counts(analysis.cohort(FOLDER / "elective.csv", patients)) == RIGHT
+    assert analysis.cohort(FOLDER / "mistyped_year.csv", patients).flow.excluded == (("a row has a problem", 1),)
 
 
 def test_the_file_the_script_and_the_command_give_one_fit(capsys):

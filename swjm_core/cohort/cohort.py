@@ -32,6 +32,7 @@ class Cohort:
     notes: tuple[str, ...] = ()  # those from loading are each a `Note`, with the file rows it touched
     pooled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # rare levels that became "other"
     flow: Flow | None = None  # patients in the file, excluded and analysed; None for a subset
+    caveats: tuple[str, ...] = ()  # what the records are known to lack; every fit carries these among its notes
 
     @property
     def n_patients(self) -> int:

@@ -85,14 +85,14 @@ def at_spans(timeline: Timeline, records: Records, column: Column) -> Any:
 
 
 def fill(records: Records, spans: Spans, name: str, values: Any) -> Any:
-    """Note what is still missing. Categories get a level for it; numbers stay empty, for each fit's own median."""
+    """Note what is still missing. Categories get a level for it; numbers stay empty, for each fit to fill in."""
     empty = np.flatnonzero(pd.isna(values))
     if not len(empty):
         return values
     if len(empty) == len(values):
         raise InputError(f"Column '{name}' has no values for the patients analysed. Switch it off.")
     numeric = not isinstance(values, pd.Categorical)
-    fate = "the median stands in" if numeric else f"these form the level '{MISSING_LEVEL}'"
+    fate = "each fit fills these in" if numeric else f"these form the level '{MISSING_LEVEL}'"
     text = f"'{name}' is missing on {{rows}} of {{patients}}; {fate}."
     records.note(spans.source[empty], text, review=len(empty) > 0.3 * len(values))
     return values if numeric else _regroup(values, empty, MISSING_LEVEL)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from swjm_core.errors import InputError, require_number
 from swjm_core.tables.spelling import label
 
 Outcome = str | tuple[str, Sequence[Any]]  # a yes/no column, or a column and the codes that mean yes
-OUTCOMES = ("readmission", "death", "death_only", "died", "planned")
+OUTCOMES = ("readmission", "death", "death_only", "died", "planned", "inpatient")
+STAY_KINDS = ("planned", "inpatient")  # parts that are looked for unless they are False
 PARTS = {
     "id": "Patient id",
     "start": "Start of the interval",
@@ -25,6 +26,7 @@ PARTS = {
     "died": "Died in this stay",
     "birth_date": "Date of birth",
     "planned": "Planned stay",
+    "inpatient": "Inpatient stay",
     "last_contact": "Date of last contact",
 }
 
@@ -44,6 +46,8 @@ class _Layout:
                 several = isinstance(value[1], Iterable) and not isinstance(value[1], str)
                 codes = [label(code) for code in (value[1] if several else [value[1]])]
                 object.__setattr__(self, part, (str(value[0]), tuple(codes)))
+            elif value is False and part not in self.required():
+                object.__setattr__(self, part, False if part in STAY_KINDS else None)
             elif value is not None:
                 object.__setattr__(self, part, str(value))
 
@@ -57,7 +61,20 @@ class _Layout:
         return [part.name for part in fields(cls) if part.default is MISSING]
 
     def columns(self) -> list[str]:
-        return [column_of(getattr(self, part)) for part in self.parts() if getattr(self, part) is not None]
+        return [column_of(value) for value in self.named().values()]
+
+    def named(self) -> dict[str, Outcome]:
+        """The parts that have a column."""
+        return {part: value for part in self.parts() if (value := getattr(self, part))}
+
+    def descriptive(self) -> list[str]:
+        """Those of its columns that may be covariates as well: the type of a stay, and where the patient went."""
+        parts = self.named().items()
+        return [
+            column_of(value)
+            for part, value in parts
+            if part == "planned" or (part == "died" and isinstance(value, tuple))
+        ]
 
     def given(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
@@ -107,10 +124,11 @@ class Admissions(_Layout):
     death_date: str | None = None
     died: Outcome | None = None  # died in this stay
     birth_date: str | None = None  # gives the covariate "age"
-    planned: Outcome | None = None  # stays that do not count as readmissions
+    planned: Outcome | Literal[False] | None = None  # stays that are no readmissions; None looks for a column
     last_contact: str | None = None  # follow-up ends at the earliest of this and the next two
     study_end: str | None = None  # a date
     window: float | None = None  # days after the first discharge
+    inpatient: Outcome | Literal[False] | None = None  # the rows that are stays; None looks for a column
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -121,6 +139,7 @@ class Admissions(_Layout):
             object.__setattr__(self, "window", float(self.window))
 
 
+LAYOUT_FIELDS = (*PARTS, "study_end", "window")
 Layout = Intervals | Events | Patients | Admissions
 LAYOUTS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Intervals, Events, Patients, Admissions)}
 

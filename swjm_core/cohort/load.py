@@ -1,7 +1,6 @@
 """From a file or a DataFrame to a cohort: read, follow the layout, then add the covariates."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,21 +9,38 @@ import pandas as pd
 
 from swjm_core.arrays import firsts
 from swjm_core.cohort import covariates as rules
+from swjm_core.cohort.checks import check_length_of_follow_up, check_losses, check_outcomes
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.flow import Flow
+from swjm_core.cohort.guess.patient_id import guess_join
+from swjm_core.cohort.guess.proposal import propose, stated_unit, with_stay_kinds
+from swjm_core.cohort.ids import identify
 from swjm_core.cohort.join import join_patients
-from swjm_core.cohort.kinds import PARTS, Admissions, Events, Intervals, Layout, Patients, column_of
+from swjm_core.cohort.kinds import (
+    LAYOUT_FIELDS,
+    LAYOUTS,
+    PARTS,
+    Admissions,
+    Events,
+    Intervals,
+    Layout,
+    Patients,
+    column_of,
+)
 from swjm_core.cohort.layouts.admissions import from_admissions
 from swjm_core.cohort.layouts.elapsed import from_events, from_intervals, from_patients
-from swjm_core.cohort.layouts.propose import propose, propose_id, stated_unit
+from swjm_core.cohort.layouts.stays import inpatient_rows
 from swjm_core.cohort.options import Options
+from swjm_core.cohort.problems import Problems
 from swjm_core.cohort.records import Records
-from swjm_core.cohort.screening import screen, switched_off_notes
+from swjm_core.cohort.screening.screen import screen, switched_off_notes
+from swjm_core.cohort.sifting import check_ids, past_bad_rows, without_repeats
 from swjm_core.cohort.spans import Spans, Timeline
+from swjm_core.cohort.wild import without_wild_values
 from swjm_core.errors import InputError
-from swjm_core.tables.column import Column
+from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.limits import require_within
-from swjm_core.tables.notes import Note
+from swjm_core.tables.notes import Note, Question
 from swjm_core.tables.options import names
 from swjm_core.tables.spelling import fold
 from swjm_core.tables.table import Source, Table, read_table
@@ -35,6 +51,15 @@ BUILDERS: dict[type, Any] = {
     Events: from_events,
     Patients: from_patients,
     Admissions: from_admissions,
+}
+KEYWORDS = {
+    "codes": "Give them in the layout, like readmission=('status', [1]), death=('status', [2, 3]).",
+    "day_first": "Give day_first=True or day_first=False.",
+    "decimal": "Give decimal='.' or decimal=','.",
+    "follow_up": "Give study_end, last_contact or window.",
+    "planned": "Give planned=(column, values) in the layout, or planned=False.",
+    "inpatient": "Give inpatient=(column, values) in the layout, or inpatient=False.",
+    "layout": "Give a layout, such as sw.Admissions(id, admitted, discharged).",
 }
 EXPECTED_REPEATS = 10  # with none seen where so many are expected, repeats were not recorded
 
@@ -49,22 +74,24 @@ def load_cohort(
 ) -> Cohort:
     """A checked cohort from a path or a DataFrame. The layout and the covariates are proposed when not given.
 
-    `patients` is a second table with a row for each patient. `options` are the fields of `Options`: sheet, encoding,
-    separator, header_row, decimal, day_first, missing_marks, patients_sheet, patients_id, time_unit, categorical,
-    numeric, references, missing, rare_level and first_event_only.
+    `patients` is a second table with a row for each patient. `options` are the fields of `Options`, which docs/data.md
+    lists. Without a `layout`, they may also be fields of one, such as `study_end`, and only the rest is proposed.
+    Raises `Problems` for bad rows or a doubtful result, with the options that would settle them.
     """
+    given = {name: options.pop(name) for name in LAYOUT_FIELDS if name in options and layout is None}
     known = [option.name for option in fields(Options)]
     if unknown := set(options) - set(known):
         raise InputError(f"There is no option {listed(sorted(unknown))}. The options are: {', '.join(known)}.")
     if layout is not None and type(layout) not in BUILDERS:
         raise InputError("The layout must be an Intervals, Events, Patients or Admissions, with its columns named.")
     choices = Options(**options)
-    table = read_tables(source, patients, layout.id if layout else None, choices)
-    if layout is None:
-        proposal = propose(table)
-        layout = proposal.layout(table)
-        table = table if proposal.conventional else with_mapping_note(table, layout)
-    return assemble(follow(table, layout), covariates, choices)
+    try:
+        table = read_tables(source, patients, layout.id if layout else given.get("id"), choices)
+        if layout is None:
+            table, layout = with_proposed_layout(table, None, given)
+        return assemble(follow(table, layout, choices), covariates, choices)
+    except Question as question:
+        raise Question(f"{question}\n{KEYWORDS.get(question.option, '')}".strip(), question.option) from None
 
 
 def read_tables(source: Source, patients: Source | None, id_column: str | None, options: Options) -> Table:
@@ -84,45 +111,74 @@ def read_patients(source: Source, options: Options) -> Table:
 
 
 def joined(table: Table, id_column: str | None, patients: Table, options: Options) -> Table:
-    if (id_column := id_column or propose_id(table)) is None:
-        raise InputError("Say which column holds the patient id, so that the patient table can be joined.")
-    key = options.patients_id or (id_column if patients.find(id_column) else propose_id(patients))
-    return join_patients(table, id_column, patients, key)
+    if not (pair := guess_join(table, patients, id_column, options.patients_id)):
+        if id_column is None:
+            raise InputError(
+                "No column of the patient table matches one of the main table. Say which holds the patient id in each."
+            )
+        pair = id_column, id_column
+    return join_patients(table, pair[0], patients, pair[1])
 
 
-def with_mapping_note(table: Table, layout: Layout) -> Table:
-    """The table with a note on the columns that were proposed, for a user who has not seen them."""
-    given = {part: value for part, value in layout.given().items() if part in PARTS}
-    parts = ", ".join(f"{PARTS[part].lower()} '{column_of(value)}'" for part, value in given.items())
-    return replace(table, notes=(*table.notes, Note(f"Read in the {type(layout).__name__} layout: {parts}.")))
+def kind_for(given: Mapping[str, Any], usual: str) -> str:
+    """The `usual` layout, or else one that has all the given fields."""
+    fitting = [name for name, kind in LAYOUTS.items() if set(given) <= {part.name for part in fields(kind)}]
+    return usual if usual in fitting or not fitting else fitting[0]
 
 
-def follow(table: Table, layout: Layout) -> Timeline:
+def with_proposed_layout(table: Table, kind: str | None, given: Mapping[str, Any]) -> tuple[Table, Layout]:
+    """The layout with the `given` fields, and the table with a note on the others, for a user who has not seen them."""
+    proposal = propose(table, kind, given)
+    if (kind := kind or kind_for(given, proposal.kind)) != proposal.kind:
+        proposal = propose(table, kind, given)
+    if stray := set(given) - {part.name for part in fields(LAYOUTS[kind])}:
+        raise InputError(f"The {kind} layout does not take {listed(sorted(stray))}. Choose another layout.")
+    layout = proposal.layout(table, **given)
+    if proposal.conventional or set(proposal.parts) <= set(given):
+        return table, layout
+    parts = ", ".join(f"{PARTS[part].lower()} '{column_of(value)}'" for part, value in layout.named().items())
+    return replace(table, notes=(*table.notes, Note(f"Read in the {type(layout).__name__} layout: {parts}."))), layout
+
+
+def follow(table: Table, layout: Layout, options: Options) -> Timeline:
     """Each patient's checked follow-up, and the columns that are left to be covariates."""
-    used = {table[name].name for name in layout.columns()}
-    if isinstance(layout, Admissions) and layout.planned is not None:
-        used.discard(table[column_of(layout.planned)].name)
-    timeline = BUILDERS[type(layout)](Records(table, layout.id), layout)
-    _require_patients(timeline.records, timeline.spans)
-    candidates = {name: column for name, column in table.columns.items() if name not in used} | timeline.candidates
-    unit = timeline.time_unit
-    return replace(timeline, candidates=candidates, dated=unit is not None, time_unit=unit or stated_unit(layout))
+    layout = with_stay_kinds(table, layout)
+    used = {table[name].name for name in layout.columns()} - {table[name].name for name in layout.descriptive()}
+    as_read = Records(table, *identify(table[layout.id]), options)
+    records = without_repeats(as_read.branch(), layout)
+    if isinstance(layout, Admissions):
+        records = inpatient_rows(records, layout)
+    _require_patients(records, len(records.table))
+
+    def build(records: Records) -> Timeline:
+        check_ids(records, layout.id)
+        timeline = BUILDERS[type(layout)](records, layout)
+        timeline = replace(
+            timeline, dated=bool(timeline.time_unit), time_unit=timeline.time_unit or stated_unit(layout)
+        )
+        unit = timeline.time_unit if timeline.dated else options.time_unit or timeline.time_unit
+        check_length_of_follow_up(records, timeline.spans, unit)
+        return timeline
+
+    timeline = past_bad_rows(records, build)
+    _require_patients(timeline.records, len(timeline.spans.stop))
+    others = {name: column for name, column in timeline.records.table.columns.items() if name not in used}
+    return replace(timeline, candidates=others | timeline.candidates, as_read=as_read)
 
 
 def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Options) -> Cohort:
-    """The cohort with these covariates, or with all that pass screening."""
-    records = copy(timeline.records)
-    records.notes, records.excluded = list(records.notes), dict(records.excluded)
+    """The cohort with these covariates, or with all that pass screening. Raises any doubts about it."""
+    records, spans = timeline.records.branch(), timeline.spans
+    records.options = options
     if timeline.dated and options.time_unit not in (None, "days"):
         raise InputError(f"Time between dates is counted in days, not {options.time_unit}. Leave the time unit out.")
-    chosen = {column.name: column for column in _chosen(timeline, records, covariates, options)}
-    values = {
-        name: rules.at_spans(timeline, records, rules.typed(records, column, options))
-        for name, column in chosen.items()
-    }
-    spans = timeline.spans
+    values = _values(timeline, records, _chosen(timeline, records, covariates, options))
     if options.missing == "drop":
         spans, values = _complete_patients(records, spans, values)
+    check_losses(records, timeline.as_read or records)
+    check_outcomes(records, spans)
+    if records.doubts:
+        raise Problems(records.doubts)
     if timeline.applies_backward and values:
         changed = rules.changes_within(spans, values.values())
         text = "Covariates change on {rows}. Each row's values apply to the time leading up to it, so they must have "
@@ -146,7 +202,19 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         notes=tuple(records.notes),
         pooled={name: levels for name, levels in pooled.items() if levels},
         flow=Flow(len(records.ids), tuple((reason, len(who)) for reason, who in records.excluded.items())),
+        caveats=tuple(records.caveats),
     )
+
+
+def _values(timeline: Timeline, records: Records, columns: list[Column]) -> dict[str, Any]:
+    """Each covariate's value on each span."""
+    values = {}
+    for column in columns:
+        column = rules.typed(records, column, records.options)
+        if column.kind == NUMBER:
+            column = without_wild_values(records, timeline, column)
+        values[column.name] = rules.at_spans(timeline, records, column)
+    return values
 
 
 def _chosen(timeline: Timeline, records: Records, covariates: Any, options: Options) -> list[Column]:
@@ -179,12 +247,12 @@ def _complete_patients(records: Records, spans: Spans, values: dict[str, Any]) -
         lacking |= pd.isna(cells)
     records.exclude(spans.source[lacking], "a covariate is missing")
     keep = ~np.isin(spans.patient, spans.patient[lacking])
-    _require_patients(records, spans.take(keep))
+    _require_patients(records, keep.sum())
     return spans.take(keep), {name: cells[keep] for name, cells in values.items()}
 
 
-def _require_patients(records: Records, spans: Spans) -> None:
-    if not len(spans.stop):
+def _require_patients(records: Records, rows_left: int) -> None:
+    if not rows_left:
         reasons = "; ".join(f"{reason} ({counted(len(who), 'patient')})" for reason, who in records.excluded.items())
         raise InputError(f"No patient is left to analyse: {reasons}. Check the columns and the choices.")
 

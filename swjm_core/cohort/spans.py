@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
+from swjm_core.cohort.problems import Check
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.times import distinct_times, places_in
 from swjm_core.tables.column import Column
@@ -48,23 +49,34 @@ class Timeline:
     first_event_only: bool | None = None
     dated: bool = False  # times were worked out from dates
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
+    as_read: Records | None = None  # with the rows that were set aside
+
+    def suppliers(self, column: Column) -> Ints:
+        """The row that gives each span its value: its own, or if that is empty the patient's last with a value."""
+        rows = self.spans.source
+        if column.missing.any():
+            first, place = self._in_order
+            empty, rows = np.flatnonzero(column.missing[rows]), rows.copy()
+            filled = np.flatnonzero(first | ~column.missing[self.order])
+            rows[empty] = self.order[filled[np.searchsorted(filled, place[empty], side="right") - 1]]
+        return rows
 
     def carry_forward(self, column: Column) -> tuple[Any, Ints]:
-        """The column's value on each span, and the empty rows that took the patient's last value, never a later one."""
-        values = column.values[self.spans.source]
-        if not column.missing.any():
-            return values, self.order[:0]
-        first, place = self._in_order
-        empty = np.flatnonzero(column.missing[self.spans.source])
-        suppliers = np.flatnonzero(first | ~column.missing[self.order])
-        supplier = self.order[suppliers[np.searchsorted(suppliers, place[empty], side="right") - 1]]
-        values[empty] = column.values[supplier]
-        return values, self.spans.source[empty[~column.missing[supplier]]]
+        """The column's value on each span, and the empty rows that took an earlier value."""
+        rows = self.suppliers(column)
+        moved = np.flatnonzero(rows != self.spans.source)
+        return column.values[rows], self.spans.source[moved[~column.missing[rows[moved]]]]
+
+    @cached_property
+    def first_spans(self) -> Ints:
+        return np.flatnonzero(firsts(self.spans.patient))
 
     @cached_property
     def _in_order(self) -> tuple[Flags, Ints]:
         """Which places in `order` are a patient's first, and the place of each span's row."""
-        return firsts(self.records.patient[self.order]), places_in(self.order)[self.spans.source]
+        place = np.zeros(len(self.records.table), np.int64)
+        place[self.order] = np.arange(len(self.order))
+        return firsts(self.records.patient[self.order]), place[self.spans.source]
 
 
 def starts(patient: Ints, stop: Floats) -> Floats:
@@ -83,11 +95,27 @@ def in_pairs(patient: Ints, source: Ints, stops: Floats, keep: Flags, readmitted
     return Spans(patient, source[row], starts(patient, stop), stop, readmitted[row] & open_, death, open_)
 
 
+def flagged_on_every_row(rows: Ints, deaths: Ints) -> Flags:
+    """The patients whose death is marked on each of several rows, if that is how the file marks deaths.
+
+    Both are counts by patient. Where most deaths are marked on one row alone, two marks are a mistake.
+    """
+    telling = (rows > 1) & (deaths > 0)
+    repeated = telling & (deaths == rows)
+    return repeated & (2 * repeated.sum() > telling.sum())
+
+
 def one_death(records: Records, spans: Spans) -> Spans:
     """A death flag on every row of a patient is one death, at the last stop."""
     rows = np.bincount(spans.patient)
-    deaths = np.bincount(spans.patient[np.flatnonzero(spans.death)], minlength=len(rows))
-    repeated = ((rows > 1) & (deaths == rows))[spans.patient]
+    deaths = np.bincount(spans.patient[spans.death], minlength=len(rows))
+    repeated, usual = ((rows > 1) & (deaths == rows))[spans.patient], flagged_on_every_row(rows, deaths)[spans.patient]
+    records.problem(
+        spans.source[repeated & ~usual & ~firsts(spans.patient)],
+        lambda _: "the patient dies here, and on an earlier row too",
+        "Mark each death once.",
+        Check.REPEATED_DEATHS,
+    )
     records.note(
         spans.source[repeated], "Death is flagged on every row of {patients}. Each counts once, at the last row's end."
     )
@@ -97,11 +125,10 @@ def one_death(records: Records, spans: Spans) -> Spans:
 def check_order(records: Records, spans: Spans) -> None:
     """Refuse rows that overlap, or that go on after death."""
 
-    def place(at: int) -> int:
-        return int(np.argmax(spans.source == at))
+    place = places_in(spans.source)  # each row has one span so far
 
     def overlap(at: int) -> str:
-        own = place(at)
+        own = place[at]
         row = records.table.rows[spans.source[own - 1]]
         return (
             f"it starts at {label(spans.start[own])}, "
@@ -117,7 +144,7 @@ def check_order(records: Records, spans: Spans) -> None:
     np.minimum.at(died, spans.patient[spans.death], spans.stop[spans.death])
     records.problem(
         spans.source[spans.stop > died[spans.patient]],
-        lambda at: f"it runs to {label(spans.stop[place(at)])}, after death at {label(died[records.patient[at]])}",
+        lambda at: f"it runs to {label(spans.stop[place[at]])}, after death at {label(died[records.patient[at]])}",
         "Remove the row, or check which column or code means death.",
     )
     records.check()

@@ -1,18 +1,20 @@
 """The file, and a flag for every choice of layout and cleaning, for any command that loads a cohort."""
 
 import argparse
+import shlex
 from dataclasses import fields, replace
 from typing import Any
 
 from swjm_core.analysis import Analysis, load_analysis
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.kinds import LAYOUTS, OUTCOMES, PARTS, Layout
-from swjm_core.cohort.layouts.propose import propose
-from swjm_core.cohort.load import assemble, follow, read_tables, with_mapping_note
-from swjm_core.cohort.options import TIME_UNITS, Options
-from swjm_core.cohort.screening import screen
-from swjm_core.errors import InputError
+from swjm_core.cohort.kinds import LAYOUT_FIELDS, LAYOUTS, OUTCOMES, PARTS, Layout
+from swjm_core.cohort.load import assemble, follow, kind_for, read_tables, with_proposed_layout
+from swjm_core.cohort.options import TIME_UNITS, WILD_ANSWERS, Options
+from swjm_core.cohort.problems import Answer, Check, Problems
+from swjm_core.cohort.screening.screen import screen
+from swjm_core.errors import InputError, write_file
 from swjm_core.selection.settings import Settings
+from swjm_core.tables.export import to_csv
 from swjm_core.tables.notes import Question
 from swjm_core.tables.table import Table
 
@@ -21,6 +23,8 @@ HINTS = {
     "day_first": "Add --day-first or --month-first.",
     "decimal": "Add --decimal . or --decimal ,",
     "follow_up": "Add --study-end DATE, --last-contact COLUMN or --window DAYS.",
+    "planned": "Add --planned COLUMN=VALUE,VALUE or --planned none.",
+    "inpatient": "Add --inpatient COLUMN=VALUE,VALUE or --inpatient none.",
     "layout": "Use --layout and the column flags that --help lists.",
 }
 
@@ -30,14 +34,15 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="CSV, TSV, gzip, xlsx, Parquet, SAS, SPSS, Stata or R file")
     parser.add_argument("--settings", metavar="FILE", help="saved analysis settings; other flags override them")
     _add_reading(parser.add_argument_group("reading the file").add_argument)
-    about = "Proposed when not given. An outcome is a yes/no COLUMN, or COLUMN=CODE,CODE."
+    about = "Proposed when not given. An outcome is a yes/no COLUMN, or COLUMN=CODE,CODE. 'none' means no column."
     _add_layout(parser.add_argument_group("layout and columns", about).add_argument)
     _add_cleaning(parser.add_argument_group("covariates and cleaning").add_argument)
+    _add_answers(parser.add_argument_group("answers, for when loading stops to ask").add_argument)
 
 
 def add_reading(add: Any) -> None:
     """A flag for each field of `Reading`."""
-    add("--sheet", metavar="NAME", help="sheet of a workbook, or data frame of an R workspace (default: the largest)")
+    add("--sheet", metavar="NAME", help="of a workbook, or an R data frame (default: the largest visible one)")
     add("--encoding", metavar="NAME", help="text encoding, if not UTF-8, UTF-16 or Windows-1252")
     add("--separator", metavar="MARK", type=lambda mark: {"tab": "\t", "\\t": "\t"}.get(mark, mark), help="or 'tab'")
     add("--header-row", type=int, metavar="N", help="the row that holds the column names")
@@ -76,6 +81,18 @@ def _add_cleaning(add: Any) -> None:
     add("--rare-level", type=int, metavar="N", help="pool levels in fewer patients (default: 10; 0 never pools)")
     switch = argparse.BooleanOptionalAction
     add("--first-event-only", action=switch, help="only first readmissions were recorded (default: from the data)")
+    add("--repeated-rows", choices=["once", "keep"], help="identical rows count once (default), or are all kept")
+    add("--late-deaths", choices=["count", "ignore"], help="a death after the last contact counts (default), or not")
+
+
+def _add_answers(add: Any) -> None:
+    add("--problems", metavar="FILE", help="write every problem found to this CSV file, which names patients")
+    add("--bad-rows", choices=["ask", "exclude"], help="exclude: leave out the patients who have a bad row")
+    about = f"one of {', '.join(WILD_ANSWERS)}, for values far from all the others; or COLUMN=ANSWER, repeatable"
+    add("--wild-values", dest="wild", action="append", metavar="ANSWER", help=about)
+    checks = [check.value for check in Check]
+    about = f"go on despite this check; repeatable. The checks are: {', '.join(checks)}"
+    add("--accept", dest="accepted", action="append", choices=checks, metavar="CHECK", help=about)
 
 
 def saved_settings(args: argparse.Namespace) -> Settings | None:
@@ -88,17 +105,38 @@ def cohort_from_options(args: argparse.Namespace) -> Cohort:
         return _cohort(args, load_analysis(args.settings) if args.settings else None)
     except Question as question:
         raise InputError(f"{question}\n{HINTS[question.option]}") from None
+    except Problems as problems:
+        if args.problems:
+            write_file(args.problems, to_csv(problems.to_frame()))
+        where = (
+            f"Every row is listed in {args.problems}." if args.problems else "To list every row, add --problems FILE."
+        )
+        raise InputError(problems.explain(_as_flag) + (f"\n{where}" if len(problems.rows) else "")) from None
 
 
-def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
+def _as_flag(answer: Answer) -> str:
+    value = answer.value
+    if isinstance(value, dict):
+        value = [f"{column}={choice}" for column, choice in value.items()]
+    return f"add {_flag(answer.option)} {shlex.quote(value if isinstance(value, str) else value[0])}"
+
+
+def _options(args: argparse.Namespace, saved: Analysis | None) -> Options:
     given = {part.name: value for part in fields(Options) if (value := getattr(args, part.name, None)) is not None}
     options = replace(saved.options if saved else Options(), **given)
     options = replace(options, references={**options.references, **dict(args.reference or ())})
+    for column, _, choice in (text.rpartition("=") for text in args.wild or ()):
+        options = options.answered(Answer("wild_values", {column: choice} if column else choice, ""))
+    return replace(options, accept=[*options.accept, *(args.accepted or ())])
+
+
+def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
+    options = _options(args, saved)
     if saved:
         saved.require_patients(args.patients is not None)
     table = read_tables(args.file, args.patients, args.id or (saved.layout.id if saved else None), options)
-    layout, proposed = _layout(args, table, saved)
-    timeline = follow(with_mapping_note(table, layout) if proposed else table, layout)
+    table, layout = _layout(args, table, saved)
+    timeline = follow(table, layout, options)
     covariates = column_names(table, args.covariates) or (saved.covariates if saved else None)
     if args.exclude:
         known = replace(table, columns={**table.columns, **timeline.candidates})
@@ -109,19 +147,18 @@ def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
     return assemble(timeline, covariates, replace(options, categorical=typed["categorical"], numeric=typed["numeric"]))
 
 
-def _layout(args: argparse.Namespace, table: Table, saved: Analysis | None) -> tuple[Layout, bool]:
-    """The layout, and whether any of it was proposed from names outside the swjm convention."""
-    given = {part: value for part in (*PARTS, "study_end", "window") if (value := getattr(args, part)) is not None}
+def _layout(args: argparse.Namespace, table: Table, saved: Analysis | None) -> tuple[Table, Layout]:
+    """The layout, and the table with a note on any columns that were proposed."""
+    given = {part: value for part in LAYOUT_FIELDS if (value := getattr(args, part)) is not None}
     given |= {part: _outcome(table, given[part]) for part in OUTCOMES if part in given}
-    fitting = [name for name, kind in LAYOUTS.items() if set(given) <= {part.name for part in fields(kind)}]
-    usual = type(saved.layout).__name__.lower() if saved else propose(table).kind
-    kind = args.layout or (usual if usual in fitting or not fitting else fitting[0])
-    if stray := set(given) - {part.name for part in fields(LAYOUTS[kind])}:
+    given |= {part: False for part in PARTS if given.get(part) == "none" and not table.find("none")}
+    usual = type(saved.layout).__name__.lower() if saved else None
+    kind = args.layout or (usual and kind_for(given, usual))
+    if kind and (stray := set(given) - {part.name for part in fields(LAYOUTS[kind])}):
         raise InputError(f"The {kind} layout does not take {', '.join(map(_flag, sorted(stray)))}. Check --layout.")
     if saved and kind == usual:
-        return replace(saved.layout, **given), False
-    proposal = propose(table, kind)
-    return proposal.layout(table, **given), not proposal.conventional and bool(set(proposal.parts) - set(given))
+        return table, replace(saved.layout, **given)
+    return with_proposed_layout(table, kind, given)
 
 
 def _outcome(table: Table, text: str) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, firsts, lasts
 from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.fields import read_outcome, read_times
 from swjm_core.cohort.observed import observed_risks
 from swjm_core.companions.frames import PlainTable, Terms, chosen_variables
 from swjm_core.companions.spells import Spells
@@ -115,7 +116,7 @@ def _baseline(cohort: Cohort, covariates: Sequence[str] | None) -> tuple[pd.Data
     """Each patient's first values. A variable that starts the same for all is left out, unless it was asked for."""
     encoding = encoding_of(cohort)
     wanted = encoding.names if covariates is None else names("covariates", covariates)
-    frame, notes = cohort.baseline[chosen_variables(encoding, wanted) if wanted else []], []
+    frame, notes = cohort.baseline[chosen_variables(encoding, wanted) if wanted else []], list(cohort.caveats)
     if covariates is None and (constant := [name for name in frame if frame[name].nunique() < 2]):
         frame = frame.drop(columns=constant)
         notes.append(f"Left out, as all patients start with the same value: {listed(constant)}.")
@@ -135,8 +136,8 @@ def from_table(
     if covariates is None:
         raise InputError("Name the covariates, as in covariates=['age', 'ward'], or give [] for none.")
     taken = [ends.name, status.name] + ([] if entry is None else [table.column("entry", entry).name])
-    stop = table.times(ends.name)
-    start = np.zeros(len(stop)) if entry is None else table.times(taken[2])
+    stop = read_times(table, ends.name)
+    start = np.zeros(len(stop)) if entry is None else read_times(table, taken[2])
     table.problem(
         (stop <= start) & ((start > 0) | (codes is None)),
         lambda at: f"'{ends.name}' is {ends.cell(at)}, but must be above {label(start[at])}",
@@ -170,7 +171,7 @@ def _coded(table: PlainTable, status: Column, cause: Any, censored: Any, competi
 
     def rows(wanted: Any) -> Flags:
         kept = len(table.notes)
-        found = table.outcome((status.name, [label(code) for code in np.ravel(np.array(wanted, object))]), "")
+        found = read_outcome(table, (status.name, [label(code) for code in np.ravel(np.array(wanted, object))]), "")
         del table.notes[kept:]
         return found
 

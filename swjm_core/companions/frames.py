@@ -76,20 +76,18 @@ class Terms:
 
 
 class PlainTable(Records):
-    """A table whose rows stand alone. Read outcomes with `times` and `outcome`, then call `terms`, which checks all.
+    """A table whose rows stand alone. Read its outcomes with `cohort.fields`; `terms` then checks all.
 
     `source` is a DataFrame, a mapping of names to columns, a path or a `Table`. `notes` says what was cleaned.
     """
 
     def __init__(self, source: Source | Mapping[str, Any]) -> None:
-        self.table = read_table(_as_frame(source) if isinstance(source, Mapping) else source)
-        self.notes, self.excluded, self._problems = list(self.table.notes), {}, []
-        self._checked = set()
-        self.patient = np.arange(len(self.table))
-        self.ids = source.index if isinstance(source, pd.DataFrame) else pd.Index(self.table.rows, name="row")
+        table = read_table(_as_frame(source) if isinstance(source, Mapping) else source)
+        ids = source.index if isinstance(source, pd.DataFrame) else pd.Index(table.rows, name="row")
+        super().__init__(table, np.arange(len(table)), ids)
 
-    def _place(self, at: int) -> str:
-        return f"Row {self.table.rows[at]}"
+    def _place(self, at: int, row: int) -> str:
+        return f"Row {row}"
 
     def column(self, role: str, name: Any) -> Column:
         """The column that the argument called `role` names."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats
-from swjm_core.cohort.layouts.propose import propose_id
+from swjm_core.cohort.guess.patient_id import guess_row_id
 from swjm_core.display.entries import entry
 from swjm_core.display.forecast import available_measures, recorded_outcomes
 from swjm_core.display.frequencies import value_text
@@ -61,7 +61,7 @@ def read_patients(estimate: Estimate, table: Table, id: str | None = None) -> Pa
     used = {table[name].name for name in estimate.variables}
     notes = [f"Column '{name}' {table[name].remark}." for name in sorted(used) if table[name].remark]
     notes += table.notes
-    if id is None and ((id := propose_id(table)) is None or id in used):
+    if id is None and ((id := guess_row_id(table)) is None or id in used):
         return PatientList(values, None, tuple(notes))
     column = table[id]
     ids = pd.Series(column.labels if column.text is None else column.text, values.index)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.load import load_cohort
+from swjm_core.cohort.options import AS_GIVEN
 from swjm_core.cohort.samples import SWJM_LAYOUT
 from swjm_core.errors import require_number
 from swjm_core.fitting import cv_stagewise
@@ -74,7 +75,7 @@ class Recovery:
 
 
 def simulated_cohort(simulation: Simulation) -> Cohort:
-    return load_cohort(simulation.data, SWJM_LAYOUT, covariates=list(simulation.alpha_true.index))
+    return load_cohort(simulation.data, SWJM_LAYOUT, covariates=list(simulation.alpha_true.index), **AS_GIVEN)
 
 
 def truth_table(simulation: Simulation) -> pd.DataFrame:

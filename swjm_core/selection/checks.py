@@ -38,7 +38,7 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
     if not cohort.n_readmissions and not cohort.n_deaths:
         raise InputError("These data hold no readmissions and no deaths. Check the outcome columns and their codes.")
     info = MODELS[settings.model]
-    notes = info.check(cohort) + heavy_user_notes(cohort)
+    notes = [*cohort.caveats, *info.check(cohort), *heavy_user_notes(cohort)]
     if not cohort.n_deaths:
         notes.append("There are no deaths, so only readmission is modelled, without frailty.")
     elif not cohort.n_readmissions:

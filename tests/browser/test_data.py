@@ -6,6 +6,7 @@ from pathlib import Path
 
 import swjm_core as sw
 
+FIRST_BOX = 42, 52  # pixels from the corner of the table of covariates
 AWKWARD = ["age.group", "bmi[kg]", "> 65", "<b>x</b>", "![a](b)", "=1+1"]
 
 
@@ -36,10 +37,15 @@ def test_awkward_names_stay_text_and_the_downloads_repeat_the_cohort(dashboard, 
     assert sw.load_analysis(download(dashboard, "Save the settings")).covariates == (*AWKWARD, "level")
 
 
-def test_a_covariate_can_be_switched_off_and_on_again(dashboard):
-    dashboard.load_sample().choose("Covariates and cleaning")
+def test_the_covariate_table_stays_in_place_as_columns_are_switched_off_and_on(dashboard, tmp_path):
+    data = sw.generate_data(n=80).data.round(2).astype({"x1": str})
+    data.loc[0, "x1"] = "<0.1"  # a warning that comes and goes with the column
+    data.to_csv(file := tmp_path / "cohort.csv", index=False)
+    dashboard.upload(file).choose("Covariates and cleaning")
     editor = dashboard.page.locator('[data-testid="stDataFrame"]:visible').first
-    for expected in ("29", "30"):
-        editor.click(position={"x": 32, "y": 52})  # the first row's box
+    box = editor.bounding_box()
+    for expected in ("9", "10"):
+        dashboard.page.mouse.click(box["x"] + FIRST_BOX[0], box["y"] + FIRST_BOX[1])
         dashboard.settle()
         assert dashboard.page.get_by_test_id("stMetricValue").nth(3).inner_text() == expected
+        assert editor.bounding_box() == box

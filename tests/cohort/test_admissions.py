@@ -9,12 +9,12 @@ import pytest
 import swjm_core as sw
 
 
-def load(*stays, patients=None, covariates=("sodium", "length_of_stay"), **parts):
+def load(*stays, patients=None, covariates=("sodium", "length_of_stay"), accept=(), **parts):
     """Each stay is admitted,discharged,death,kind,sodium for patient A, in 2021."""
     rows = ["A," + ",".join(f"2021-{c}" if "-" in c else c for c in stay.split(",")) for stay in stays]
     table = "\n".join(["id,in,out,death,kind,sodium", *rows, "Z,2021-01-01,2021-01-02,,urgent,140"]).encode()
     layout = sw.Admissions("id", "in", "out", **{"death_date": "death", "study_end": "2021-12-31"} | parts)
-    return sw.load_cohort(table, layout, covariates, patients=patients)
+    return sw.load_cohort(table, layout, covariates, patients=patients, accept=accept)
 
 
 def test_the_clock_starts_at_discharge_and_hospital_time_is_death_only(rows_of):
@@ -61,7 +61,8 @@ def test_random_stays_match_a_walk_through_each_patient(order):
     stays = pd.DataFrame({"id": who, **days, "number": np.arange(1500), "death": death[who]}).sort_values(order)
     dates = {name: pd.to_datetime(stays[name].replace(np.inf, np.nan), unit="D") for name in ("in", "out", "death")}
     layout = sw.Admissions("id", "in", "out", death_date="death", planned="planned", study_end="1970-03-02")
-    found = sw.load_cohort(stays.assign(**dates), layout, ["number"]).to_frame().set_index("id")
+    cohort = sw.load_cohort(stays.assign(**dates), layout, ["number"], accept=["stays_after_death", "losses"])
+    found = cohort.to_frame().set_index("id")
     found["at home"] = 1 - found.pop("death_only")
     expected = [
         (patient, *row)
@@ -72,7 +73,7 @@ def test_random_stays_match_a_walk_through_each_patient(order):
 
 
 def test_an_admission_after_death_is_listed_and_not_counted(rows_of, note):
-    cohort = load("05-01,05-10,05-30,u,1", "06-02,06-05,05-30,u,1")
+    cohort = load("05-01,05-10,05-30,u,1", "06-02,06-05,05-30,u,1", accept="stays_after_death")
     assert rows_of(cohort, "A") == [(0, 20, 0, 1, 1)]
     assert note(cohort, "after the patient's death").rows.tolist() == [3]
 
@@ -95,10 +96,23 @@ def test_a_planned_stay_is_time_in_hospital_but_no_readmission(rows_of):
     assert rows_of(cohort, "A") == [(0, 10, 0, 0, 1), (10, 15, 0, 0, 0), (15, 30, 0, 0, 1)]
 
 
-def test_planned_stays_that_count_as_readmissions_are_pointed_out(note):
+def test_stays_marked_as_planned_are_found_unless_the_layout_says_there_are_none():
     stays = ("05-01,05-10,,Elective,1", "05-20,05-25,,Elective,2", "06-20,06-25,,Non-elective,2")
-    assert note(load(*stays), "marked 'Elective' in 'kind'").rows.tolist() == [3]
-    assert not any("marked" in text for text in load(*stays, planned=("kind", ["Elective"])).notes)
+    assert (load(*stays).n_readmissions, load(*stays, planned=False).n_readmissions) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("stays", "readmitted_on"),
+    [
+        (["05-01,05-10,,urgent,1", "05-20 08:00,05-20 12:00,,planned,1", "05-20 18:00,05-23,,urgent,1"], [10.75]),
+        (["05-20 08:00,05-20 12:00,,planned,1", "05-20 18:00,05-23,,urgent,1"], [0.25]),
+        (["05-01,05-10,,urgent,1", "05-20,05-20,,planned,1", "05-20,05-23,,urgent,1"], [10]),
+        (["05-01,05-10,,urgent,1", "05-19,05-20 12:00,,planned,1", "05-20 12:00,05-23,,urgent,1"], []),  # a transfer
+    ],
+)
+def test_an_emergency_on_the_evening_of_a_planned_day_case_is_a_readmission(stays, readmitted_on):
+    cohort = load(*stays)
+    assert cohort.stop[cohort.readmission].tolist() == readmitted_on
 
 
 @pytest.mark.parametrize(("death", "end"), [("", (10, 30, 0, 0, 0)), ("05-25", (10, 15, 0, 1, 0))])
@@ -168,7 +182,7 @@ def test_a_patient_table_gives_age_and_last_contact(rows_of):
         (["02-30,03-05,,u,1"], None, "Patient A, row 2: 'in' is '2021-02-30', not a date"),
         (["05-01,05-02,06-01,u,1", "05-08,05-09,07-01,u,1"], None, "row 3: .* one date of death"),
         (["05-01,05-02,,u,1"], b"id,sex\nZ,M", "Patient A, row 2: the patient table has no such id"),
-        (["05-01,05-02,,u,1"], b"id,sex\nA,M\nZ,M\nA,F", "patient table:\nPatient A, row 4"),
+        (["05-01,05-02,,u,1"], b"id,sex\nA,M\nZ,M\nA,F", "two different rows for this patient, 2 and 4"),
     ],
 )
 def test_impossible_stays_are_refused(stays, patients, message):

@@ -8,6 +8,7 @@ import pytest
 
 import swjm_core as sw
 from swjm_core.cohort.layouts.templates import TEMPLATES
+from swjm_core.cohort.options import AS_GIVEN
 from swjm_core.terms.encoding import encoding_of
 
 CASES = int(os.environ.get("SWJM_FUZZ", 40))
@@ -17,6 +18,7 @@ CELLS = [
     *("2023-02-24", "2023-09-09 10:00", "03/04/2023", "31/02/2023", "9999-12-31", "0001-01-01", "20230301", "45000"),
 ]
 OPTIONS = [{}, {}, {"missing": "drop"}, {"categorical": ["age"]}, {"numeric": ["sex"]}, {"first_event_only": True}]
+OPTIONS += [{"bad_rows": "exclude"}, {"bad_rows": "exclude", **AS_GIVEN}]
 
 
 def damaged(text, rng):
@@ -60,6 +62,9 @@ def test_damaged_files_give_a_valid_cohort_or_an_input_error(kind):
         rng = random.Random(f"{kind}{seed}")
         try:
             cohort = sw.load_cohort(damaged(TEMPLATES[kind], rng), **rng.choice(OPTIONS))
+        except sw.Problems as problems:
+            assert len(problems.to_frame()) or not len(problems.rows)
+            continue
         except sw.InputError:
             continue
         assert_valid(cohort)
@@ -76,7 +81,7 @@ def test_no_event_is_lost_however_the_times_tie():
             for patient in range(5)
         ]
         text = "id,t,s\n" + "\n".join(",".join(map(str, row)) for row in rng.permutation(rows))
-        cohort = sw.load_cohort(text.encode(), sw.Events("id", "t", ("s", 1), ("s", 2)))
+        cohort = sw.load_cohort(text.encode(), sw.Events("id", "t", ("s", 1), ("s", 2)), repeated_rows="keep")
         assert_valid(cohort)
         assert (cohort.n_readmissions, cohort.n_deaths) == (len(rows) - 5, 2)
 

@@ -3,7 +3,7 @@
 import pytest
 
 import swjm_core as sw
-from swjm_core.cohort.layouts.propose import propose
+from swjm_core.cohort.guess.proposal import propose
 from swjm_core.cohort.layouts.templates import TEMPLATES
 from swjm_core.cohort.samples import SAMPLES
 

@@ -30,7 +30,7 @@ def test_a_clean_file_needs_no_notes(clean, assert_same):
 )
 @pytest.mark.parametrize("direction", [1, -1])
 def test_awkward_rows_are_kept_with_a_note(rows, expected, said, direction, with_rows, rows_of, note):
-    cohort = with_rows(*rows[::direction])
+    cohort = with_rows(*rows[::direction], repeated_rows="keep", accept="repeated_deaths")
     assert [row[:4] for row in rows_of(cohort, "A")] == expected
     assert set() < set(note(cohort, said).rows) <= set(range(2, 2 + len(rows)))
 
@@ -41,7 +41,7 @@ def test_awkward_rows_are_kept_with_a_note(rows, expected, said, direction, with
         (["J,0,-4,0,1"], "Patient J, row 2: 't.stop' is -4"),
         (["K,30,12,0,0"], "Patient K, row 2: it ends at 12, before it starts at 30"),
         (["L,0,10,1,0", "L,5,20,0,0"], "Patient L, row 3: it starts at 5, before row 2"),
-        (["L,0,10,1,0", "L,0,10,1,0"], "Patient L, row 3.*\n?.*repeated"),
+        (["L,0,10,1,0", "L,0,10,0,0"], "Patient L, row 3.*\n?.*repeated"),
         (["M,0,10,0,1", "M,10,20,0,0"], "Patient M, row 3: it runs to 20, after death at 10"),
         ([",0,10,0,0"], "Row 2: 'id' is empty"),
         (["N,0,,0,0"], "Patient N, row 2: 't.stop' is empty"),

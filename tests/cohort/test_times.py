@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from swjm_core.cohort.records import identify
+from swjm_core.cohort.ids import identify
 from swjm_core.cohort.times import snap
 from swjm_core.tables.column import NUMBER, Column
 

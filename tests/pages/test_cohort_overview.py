@@ -13,9 +13,9 @@ NAME, LEVELS = "![a](b)", ["<b>x</b>", "=1+1", "> 65"]
 def overview():
     import streamlit as st
 
-    from _ui import cohort_overview
+    from _ui.data import overview
 
-    cohort_overview.show(st.session_state["cohort"])
+    overview.show(st.session_state["cohort"])
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
 """The Data page, without a browser."""
 
+from datetime import date
+
 import pytest
+from extracts import CASES, FOLDER, OUT, people, saved, stays, with_other_rows
 from plain import FIXTURES
 
 import swjm_core as sw
@@ -75,12 +78,12 @@ def test_a_bad_file_names_its_rows_and_costs_no_work(app):
 
 
 def test_saved_settings_restore_the_cohort_and_the_model(app):
-    saved = (FIXTURES / "analysis_v1.json").read_bytes()
+    settings = (FIXTURES / "analysis_v1.json").read_bytes()
     upload(app, INTERVALS)
-    upload(app, saved.replace(b"sodium", b"urea"), "saved settings", "analysis.json")
-    assert "urea" in app.warning[-1].value and counts(app)[3] == "4"
-    upload(app, saved, "saved settings", "analysis.json")
-    analysis = sw.load_analysis(saved)
+    upload(app, settings.replace(b"sodium", b"urea"), "saved settings", "analysis.json")
+    assert "urea" in find(app.expander, "analysis settings").warning[0].value and counts(app)[3] == "4"
+    upload(app, settings, "saved settings", "analysis.json")
+    analysis = sw.load_analysis(settings)
     assert space(app).settings == analysis.settings
     assert encoding_of(space(app).cohort) == encoding_of(analysis.cohort(INTERVALS))
     assert app.code[0].value.strip() == analysis.to_python("cohort.csv").strip()
@@ -90,3 +93,80 @@ def test_a_cohort_from_another_page_replaces_the_file(app):
     upload(app, INTERVALS)
     space(app).cohort = sw.load_cohort(sw.generate_data(n=40).data)
     assert counts(app.run())[0] == "40"
+
+
+def extract(app, main, patients, study_end=date(2023, 12, 31)):
+    upload(app, main)
+    upload(app, patients, "Patient table", "patients.csv")
+    find(app.date_input, "Study end").set_value(study_end).run()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_case_gives_its_counts_or_its_refusal(name, app):
+    case = CASES[name]
+    main, _, patients, *end = case["flags"]
+    extract(
+        app, (FOLDER / main).read_bytes(), (FOLDER / patients).read_bytes(), date.fromisoformat(end[1]) if end else None
+    )
+    if case["counts"]:
+        assert counts(app)[:3] == [*map(str, case["counts"])]
+    else:
+        assert not counts(app) and case["or_refusal_naming"][0] in app.error[0].value
+
+
+def with_a_bad_row():
+    table = stays()
+    table.loc[0, OUT] = "2021-01-01"
+    return saved(table)
+
+
+def test_one_click_leaves_out_the_patients_with_bad_rows_and_another_asks_again(app):
+    extract(app, with_a_bad_row(), saved(people()))
+    find(app.button, "Leave out 1 patient").click().run()
+    assert space(app).cohort.flow.excluded == (("a row has a problem", 1),)
+    assert "bad_rows='exclude'" in app.code[0].value
+    find(app.button, "Ask again").click().run()
+    assert "row 2" in app.error[0].value
+
+
+def test_a_mended_file_keeps_its_choices_and_another_file_does_not(app):
+    extract(app, with_a_bad_row(), saved(people()))
+    upload(app, saved(stays()), "mended", "stays 2.csv")
+    assert counts(app)[:3] == ["60", "89", "19"]
+    upload(app, saved(stays().replace("^P", "Q", regex=True)), "mended")
+    assert "follow-up ends" in app.info[0].value
+
+
+def test_removing_the_patient_table_takes_its_columns_with_it(app):
+    extract(app, saved(stays()), saved(people().rename(columns={"Date of death": "RIP"})))
+    find(app.selectbox, "Date of death").select("RIP").run()
+    assert counts(app)[2] == "19"
+    find(app.button, "Remove the patient table").click().run()
+    assert not app.error and "holds no deaths" in app.warning[0].value
+    find(app.button, "Go on without deaths").click().run()
+    assert counts(app)[2] == "0" and "no deaths outside hospital" in app.warning[0].value
+
+
+def test_a_wild_value_is_asked_about(app):
+    table = stays()
+    table.loc[0, "Sodium"] = 1310
+    extract(app, saved(table), saved(people()))
+    assert space(app).cohort is None and "1310" in app.warning[0].value
+    find(app.button, "as missing").click().run()
+    assert space(app).cohort.covariates["Sodium"].max() < 200
+
+
+def test_planned_stays_in_code_are_asked_about(app):
+    extract(app, saved(with_other_rows("Admission method", 21, 11)), saved(people()))
+    find(app.multiselect, "mean planned").select("11").run()
+    assert counts(app)[1] == "89"
+    find(app.selectbox, "Planned stay").set_value(None).run()
+    assert int(counts(app)[1]) > 89
+
+
+def test_the_covariate_table_counts_empty_stays_and_offers_no_dates(app):
+    table = stays().assign(Reviewed="2020-01-01")
+    table["Sodium"] = table["Sodium"].mask(table["Patient ID"].duplicated())
+    extract(app, saved(table), saved(people()))
+    shown = find(app.expander, "Covariates").dataframe[0].value.set_index("Column")
+    assert shown["Empty"]["Sodium"] == pytest.approx(100 * 89 / 149, abs=3) and "Reviewed" not in shown.index

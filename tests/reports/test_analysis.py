@@ -80,7 +80,7 @@ def test_notes_keep_their_counts_and_lose_their_cells():
     frame["ward"] = np.select([number == 0, number == 1, number % 2 == 0], ["SECRET-A", "SECRET-B", "North"], "South")
     frame["sodium"] = np.where(number == 2, "<1.2345", (130 + number % 17).astype(str))
     frame["cost"] = [f"{7 + n % 13},654" for n in number]
-    cohort = sw.load_cohort(frame)
+    cohort = sw.load_cohort(frame, wild_values="keep")
     quoted = ("SECRET", "1.2345", "7,654")
     assert all(words in " ".join(cohort.notes) for words in quoted)
     fit = sw.cv_stagewise(replace(cohort, notes=(*cohort.notes, "A remark on SECRET3.")))

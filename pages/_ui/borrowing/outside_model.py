@@ -9,8 +9,8 @@ import streamlit as st
 
 import swjm_core as sw
 from _ui import state, widgets
-from _ui.data_draft import File
-from _ui.data_source import QUESTIONS, uploader
+from _ui.data.drafts import File
+from _ui.data.source import QUESTIONS, uploader
 from _ui.tables import download_csv
 from _ui.text import escape
 from swjm_core.companions.borrowing.charts import sources_chart

@@ -6,8 +6,8 @@ import streamlit as st
 
 import swjm_core as sw
 from _ui import state, tables, widgets
-from _ui.data_draft import File
-from _ui.data_source import uploader
+from _ui.data.drafts import File
+from _ui.data.source import uploader
 from _ui.text import escape
 from swjm_core.display.model_card import cohort_text, validation_text
 from swjm_core.prediction.saved import model_bytes

@@ -5,8 +5,9 @@ from functools import partial
 import streamlit as st
 
 import swjm_core as sw
-from _ui import data_columns, data_draft, data_report, data_source, state
-from _ui.data_draft import Draft, File, Stages
+from _ui import state
+from _ui.data import columns, drafts, problems, report, source
+from _ui.data.drafts import Draft, File, Stages
 from _ui.text import escape
 from swjm_core.cohort.options import Options
 from swjm_core.display.model_card import cohort_text
@@ -21,7 +22,7 @@ def choose() -> tuple[sw.Cohort, sw.Fit | sw.Estimate] | None:
     with left:
         model = _model()
     with right:
-        data_source.uploader("**The outside cohort**", "outside", partial(st.session_state.__setitem__, FILE), None)
+        source.uploader("**The outside cohort**", "outside", partial(st.session_state.__setitem__, FILE), None)
         file = st.session_state.get(FILE)
         st.caption(escape(file.name) if file else "Other patients' follow-up, with the model's covariates.")
     if model is None or file is None:
@@ -37,7 +38,7 @@ def choose() -> tuple[sw.Cohort, sw.Fit | sw.Estimate] | None:
 
 def _model() -> sw.Fit | sw.Estimate | None:
     fit = state.workspace().fit
-    data_source.uploader("**The model**: the current fit, or a saved one", "validated", _open, ["json"])
+    source.uploader("**The model**: the current fit, or a saved one", "validated", _open, ["json"])
     if isinstance(saved := st.session_state.get(MODEL), InputError):
         st.error(escape(saved), icon=":material/error:")
     elif saved:
@@ -62,7 +63,7 @@ def _draft(file: File, estimate: sw.Estimate) -> Draft:
     """The model's covariates with no level pooled, in the layout of the cohort under study if the columns are there."""
     categories = [variable.name for variable in estimate.encoding.inputs if variable.is_text]
     draft = Draft(file, options=Options(rare_level=0, categorical=categories), listed=tuple(estimate.encoding.names))
-    own, table = data_draft.published(), draft.run().main
+    own, table = drafts.published(), draft.run().main
     if own and table and (layout := own.run().layout) and all(map(table.find, layout.columns())):
         draft.kind = type(layout).__name__.lower()
         draft.parts = {part: value for part, value in layout.given().items() if part != "study_end"}
@@ -73,18 +74,14 @@ def _draft(file: File, estimate: sw.Estimate) -> Draft:
 
 def _show_reading(draft: Draft, stages: Stages) -> None:
     if stages.error:
-        st.warning(escape(stages.error), icon=":material/warning:")
-        if (option := getattr(stages.error, "option", "")) in data_source.QUESTIONS:
-            data_source.ask(draft, option)
-        else:
+        problems.show(draft, stages, stages.error)
+        if getattr(stages.error, "option", "") not in source.QUESTIONS:
             draft.opened.add("columns")
     elif stages.cohort and stages.layout:
         st.markdown(f"**{escape(stages.cohort)}.**")
-        data_report.glance(draft, stages, stages.layout, stages.cohort)
-    if refusal := st.session_state.pop("data-refusal", None):
-        st.warning(escape(refusal), icon=":material/warning:")
+        report.glance(draft, stages, stages.layout, stages.cohort)
     with st.expander("Layout, columns and reading", "columns" in draft.opened, icon=":material/view_column:"):
-        data_source.sheet(draft, stages)
+        source.sheet(draft, stages)
         if stages.table and stages.proposal:
-            data_columns.show(draft, stages, stages.table, stages.proposal)
-        data_source.reading(draft)
+            columns.show(draft, stages, stages.table, stages.proposal)
+        source.reading(draft)

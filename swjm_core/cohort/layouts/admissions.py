@@ -1,66 +1,76 @@
 """Dated hospital stays as follow-up from each patient's first live discharge. Dates are seconds until the end."""
 
-import re
-
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
+from swjm_core.arrays import Flags, Floats, firsts, lasts
+from swjm_core.cohort.checks import DIED_FIRST
+from swjm_core.cohort.fields import YEAR, read_dates, shared_dates
 from swjm_core.cohort.kinds import Admissions
-from swjm_core.cohort.layouts.follow_up import end_of_follow_up
-from swjm_core.cohort.layouts.stays import YEAR, Stays, known, latest_of, read_stays
+from swjm_core.cohort.layouts.deaths import before_death, check_deaths_at_home, placed_in_stays, read_deaths
+from swjm_core.cohort.layouts.follow_up import end_of_follow_up, read_last_contacts, require_an_end
+from swjm_core.cohort.layouts.stays import Stays, in_order, known, latest_of, merged, read_stays
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.spans import Spans, Timeline, in_pairs, settle
-from swjm_core.cohort.times import snap
-from swjm_core.tables.column import CATEGORY, NUMBER, Column
+from swjm_core.cohort.times import snap, time_order
+from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.dates import DAY
-from swjm_core.words import listed
 
-MASKED_AGE = 90.0  # de-identified files move the birth dates of patients over 89 by centuries
-PLANNED = re.compile(r"(elective|planned|scheduled)\b", re.IGNORECASE)
+OLDEST, VERY_OLD = 120, 105  # years
+MASKED, MASKED_AGE = (200, 400), 90.0  # de-identified files move the birth dates of patients over 89 by centuries
 
 
 def from_admissions(records: Records, layout: Admissions) -> Timeline:
-    stays, death, order = read_stays(records, layout)
-    entry = np.full(len(records.ids), np.nan)
-    first = np.flatnonzero(firsts(stays.patient))
-    entry[stays.patient[first]] = stays.discharged[first]
-    end = end_of_follow_up(records, layout, stays, entry, death)
+    stays = read_stays(records, layout)
+    death = read_deaths(records, layout, stays)
+    contact = read_last_contacts(records, layout, stays, death)
+    born = _births(records, layout.birth_date, stays) if layout.birth_date else None
+    require_an_end(layout)
+    records.count_events(np.maximum(records.per_patient(~stays.planned) - 1, 0), np.isfinite(death).astype(int))
+    records.check()
 
+    stays = before_death(records, in_order(stays), death)
+    records.check()
+    by_discharge = time_order(stays.patient, stays.discharged)
+    order, stays = stays.row[by_discharge], merged(records, stays, by_discharge)
+    death = placed_in_stays(stays, death)
+    check_deaths_at_home(records, layout, stays, death)
+
+    entry = _first_discharges(records, stays)
+    end = end_of_follow_up(records, layout, stays, entry, death, contact)
+    stays = _followed(records, stays, entry, end, death)
+    spans = _spans(records, stays, entry, np.minimum(end, death), np.isfinite(death) & (death <= end))
+    return Timeline(records, settle(records, spans), order, _derived(records, stays, born, entry), "days")
+
+
+def _first_discharges(records: Records, stays: Stays) -> Floats:
+    entry, first = np.full(len(records.ids), np.nan), firsts(stays.patient)
+    entry[stays.patient[first]] = stays.discharged[first]
+    return entry
+
+
+def _followed(records: Records, stays: Stays, entry: Floats, end: Floats, death: Floats) -> Stays:
+    """The stays, up to the end of follow-up, of the patients who came home alive before it."""
     died_first = np.isfinite(death) & (death <= entry)
-    records.exclude(records.rows_of(np.isnan(entry)), "every stay is dated after death")
-    records.exclude(records.rows_of(died_first), "died in the first stay")
     too_late = ~died_first & (end <= entry)
+    records.exclude(records.rows_of(np.isnan(entry)), "every stay is dated after death")
+    records.exclude(records.rows_of(died_first), DIED_FIRST)
     records.exclude(records.rows_of(too_late), "no follow-up after the first discharge")
     followed = ~(died_first | too_late)[stays.patient]
     outside = followed & (stays.admitted > end[stays.patient])
     records.note(stays.row[outside], "Left out {stays} that began after the end of follow-up.")
-    stays = stays.take(followed & ~outside)
-
-    spans = _spans(records, stays, entry, np.minimum(end, death), death <= end)
-    if layout.planned is None:
-        _point_out_planned(records, stays.row[~firsts(stays.patient)])
-    derived = {"length_of_stay": _at_stays(records, stays, (known(stays.discharged) - stays.admitted) / DAY)}
-    if layout.birth_date is not None:
-        ages = _ages(records, layout.birth_date, known(entry))
-        derived = {"age": _at_stays(records, stays, ages[stays.patient])} | derived
-    names = {name: f"{name} (from dates)" if records.table.find(name) else name for name in derived}
-    candidates = {names[name]: Column(names[name], NUMBER, values) for name, values in derived.items()}
-    return Timeline(records, settle(records, spans), order, candidates, "days")
+    return stays.take(followed & ~outside)
 
 
-def planned_codes(column: Column) -> tuple[str, ...]:
-    """The values that say in words that a stay was planned."""
-    few = column.kind == CATEGORY and len(column.labels.categories) <= 20
-    return tuple(filter(PLANNED.match, column.labels.categories)) if few else ()
-
-
-def _point_out_planned(records: Records, readmissions: Ints) -> None:
-    for column in records.table.columns.values():
-        if codes := planned_codes(column):
-            advice = "To count only unplanned ones, choose that column as the planned stay."
-            said = f"The readmissions include {{stays}} marked {listed(codes)} in '{column.name}'. {advice}"
-            shareable = "The readmissions include {stays} marked as planned."
-            records.note(readmissions[column.labels[readmissions].isin(codes)], said, True, shareable)
+def _derived(records: Records, stays: Stays, born: Floats | None, entry: Floats) -> dict[str, Column]:
+    """The covariates that the dates give."""
+    by_stay = {} if born is None else {"age": _ages(records, born, known(entry))[stays.patient]}
+    by_stay["length_of_stay"] = (known(stays.discharged) - stays.admitted) / DAY
+    columns = {}
+    for name, values in by_stay.items():
+        unique = f"{name} (from dates)" if records.table.find(name) else name
+        columns[unique] = Column(unique, NUMBER, np.full(len(records.table), np.nan))
+        columns[unique].values[stays.row] = values
+    return columns
 
 
 def _spans(records: Records, stays: Stays, entry: Floats, end: Floats, dies: Flags) -> Spans:
@@ -87,20 +97,22 @@ def _next_stays(stays: Stays, entry: Floats, end: Floats) -> Floats:
     return seconds
 
 
-def _ages(records: Records, column: str, entry: Floats) -> Floats:
-    """Each patient's age in years at the first discharge."""
-    age = (entry - latest_of(records, records.dates(column, needed=False))) / YEAR
-    records.check()
+def _births(records: Records, column: str, stays: Stays) -> Floats:
+    """Each patient's date of birth. One that makes several patients very old is a placeholder."""
+    born = read_dates(records, column, needed=False, possible=None)
     text = records.table[column].text
-    if text is not None and not text.categories.str.contains(r"\d{4}").any():
-        age %= 100  # the century of a two-digit year
-    masked, impossible = age > 200, (age < 0) | (age > 120) & (age <= 200)
+    if text is not None and not text.categories.str.contains(r"\d{4}").any():  # the century of a two-digit year
+        return latest_of(records, np.where(born > stays.discharged, born - 100 * YEAR, born))
+    placeholder = shared_dates(records.patient, born, stays.admitted - born > VERY_OLD * YEAR)
+    records.note(placeholder, f"In '{column}', a date long ago stands for no date; age is missing ({{patients}}).")
+    return latest_of(records, born, ~placeholder)
+
+
+def _ages(records: Records, born: Floats, entry: Floats) -> Floats:
+    """Each patient's age in years at the first discharge."""
+    age = (entry - born) / YEAR
+    masked = (age > MASKED[0]) & (age < MASKED[1])
+    impossible = ~masked & ((age < 0) | (age > OLDEST))
     records.note(records.rows_of(masked), "Ages over 200 mask an age above 89, and were set to 90 ({patients}).")
     records.note(records.rows_of(impossible), "The birth date of {patients} is impossible; age is missing.", True)
     return np.where(masked, MASKED_AGE, np.where(impossible, np.nan, age))
-
-
-def _at_stays(records: Records, stays: Stays, values: Floats) -> Floats:
-    spread = np.full(len(records.table), np.nan)
-    spread[stays.row] = values
-    return spread

@@ -1,17 +1,22 @@
-"""A table's hospital stays and deaths, checked and merged. Dates are seconds since 1970."""
+"""A table's hospital stays, checked and merged. Dates are seconds since 1970."""
 
+from time import time
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
-from swjm_core.cohort.kinds import Admissions
+from swjm_core.arrays import Flags, Floats, Ints, firsts
+from swjm_core.cohort.checks import NEVER_ADMITTED
+from swjm_core.cohort.fields import YEAR, read_dates, read_outcome
+from swjm_core.cohort.kinds import Admissions, column_of
+from swjm_core.cohort.problems import Check
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.times import places_in, time_order
 from swjm_core.tables.dates import DAY, show_date
 
-YEAR = 365.25 * DAY
 LONGEST_OPEN_STAY = 90 * DAY  # an older stay without a discharge date is more likely a gap in the record
+LONGEST_STAY = 364 * DAY  # a slip in the year makes any stay longer than this
+SHIFTED = 100 * YEAR  # how far dates may run on, where they were moved into the future to hide who the patients are
 
 
 class Stays(NamedTuple):
@@ -20,19 +25,85 @@ class Stays(NamedTuple):
     patient: Ints
     row: Ints
     admitted: Floats
-    discharged: Floats
+    discharged: Floats  # infinite for a patient who is still in hospital
     planned: Flags
+    died: Flags  # marked as ending in death
 
     def take(self, at: Any) -> "Stays":
         return Stays(*(part[at] for part in self))
 
 
-def read_stays(records: Records, layout: Admissions) -> tuple[Stays, Floats, Ints]:
-    """The merged stays; each patient's death, infinite for the living; and the rows by patient and discharge."""
-    stays, death = _read(records, layout)
-    by_discharge = time_order(stays.patient, stays.discharged)
-    merged = _merge(records, stays, by_discharge, _after_death(records, stays, death))
-    return merged, _place_deaths(merged, death), stays.row[by_discharge]
+def inpatient_rows(records: Records, layout: Admissions) -> Records:
+    """Without the visits that are not stays. A row that does not say which it is remains, as a problem."""
+    if not layout.inpatient:
+        return records
+    column = records.table[column_of(layout.inpatient)]
+    keep = read_outcome(records.branch(), layout.inpatient, "an inpatient stay") | column.missing
+    records.note(~keep, f"Left out {{rows}} that '{column.name}' does not mark as an inpatient stay.")
+    records.exclude(records.rows_of(records.per_patient(keep) == 0), NEVER_ADMITTED)
+    return records.branch(keep)
+
+
+def read_stays(records: Records, layout: Admissions) -> Stays:
+    """A stay for each row, in the table's order. Call `records.check` before relying on them."""
+    admitted = read_dates(records, layout.admitted)
+    no = np.zeros(len(admitted), bool)
+    if layout.inpatient:
+        read_outcome(records, layout.inpatient, "an inpatient stay")
+    planned = read_outcome(records, layout.planned, "a planned stay", needed=False) if layout.planned else no
+    died = (
+        read_outcome(records, layout.died, "death in the stay", needed=isinstance(layout.died, str))
+        if layout.died
+        else no
+    )
+    discharged = _discharges(records, layout.discharged, admitted, died)
+    timeless = (discharged < admitted) & (discharged == day_of(admitted))  # the same date, with no time of day
+    discharged = np.where(timeless, admitted, discharged)
+
+    def dates(at: int) -> tuple[str, str]:
+        return show_date(admitted[at]), show_date(discharged[at])
+
+    records.problem(
+        discharged < admitted,
+        lambda at: "the stay ends on {1}, before it starts on {0}".format(*dates(at)),
+        "Correct the row, or check which columns are admission and discharge.",
+    )
+    records.problem(
+        known(discharged) - admitted > LONGEST_STAY,
+        lambda at: "the stay lasts a year or more, from {} to {}".format(*dates(at)),
+        "Check the year: such a stay swallows the patient's later ones.",
+        Check.LONG_STAYS,
+    )
+    return Stays(records.patient, np.arange(len(admitted)), admitted, discharged, planned, died)
+
+
+def in_order(stays: Stays) -> Stays:
+    return stays.take(time_order(stays.patient, stays.admitted, stays.planned))
+
+
+def merged(records: Records, stays: Stays, by_discharge: Ints) -> Stays:
+    """Overlapping, nested and same-day stays become one, with the covariates of the part that ends last.
+
+    `by_discharge` is the stays' positions by patient and discharge.
+    """
+    latest = by_discharge[np.maximum.accumulate(places_in(by_discharge))]  # of the stays so far, the one that ends last
+    before, after = stays.take(latest[:-1]), stays.take(slice(1, None))
+    came_back = before.planned & ~after.planned & (after.admitted > before.discharged)  # no transfer, even on that day
+    begins = firsts(stays.patient)
+    begins[1:] |= (day_of(after.admitted) > before.discharged) | came_back
+    ends = np.roll(begins, -1)
+    records.note(stays.row[~(begins & ends)], "Merged {stays} that overlap or meet on the same day ({patients}).")
+    last_part = latest[ends]
+    return stays.take(begins)._replace(row=stays.row[last_part], discharged=stays.discharged[last_part])
+
+
+def possible_dates(admitted: Floats) -> tuple[float, float]:
+    """The span in which a discharge, death or last contact can lie: not long before every stay, nor in the future."""
+    dated, now = admitted[~np.isnan(admitted)], time()
+    if not len(dated):
+        return -np.inf, np.inf
+    shifted = np.mean(dated > now) > 0.5
+    return dated.min() - YEAR, max(dated.max(), now) + (SHIFTED if shifted else YEAR)
 
 
 def known(seconds: Floats) -> Floats:
@@ -43,58 +114,12 @@ def day_of(seconds: Floats) -> Floats:
     return np.floor(seconds / DAY) * DAY
 
 
-def _last_moment(seconds: Floats) -> Floats:
-    """A date with no time of day lasts until that day ends."""
-    return np.where(seconds == day_of(seconds), np.nextafter(seconds + DAY, -np.inf), seconds)
-
-
 def latest_of(records: Records, dates: Floats, among: Flags | bool = True) -> Floats:
     """Each patient's latest date on the rows `among`, or NaN."""
     latest = np.full(len(records.ids), -np.inf)
-    dated = ~np.isnan(dates) & among
+    dated = ~np.isnan(dates) & among & (records.patient >= 0)
     np.maximum.at(latest, records.patient[dated], dates[dated])
     return known(latest)
-
-
-def _read(records: Records, layout: Admissions) -> tuple[Stays, Floats]:
-    admitted = records.dates(layout.admitted)
-    no = np.zeros(len(admitted), bool)
-    planned = no if layout.planned is None else records.outcome(layout.planned, "a planned stay", needed=False)
-    died = no if layout.died is None else records.outcome(layout.died, "death in the stay")
-    discharged = _discharges(records, layout.discharged, admitted, died)
-    dated = np.full(len(no), np.nan) if layout.death_date is None else records.dates(layout.death_date, needed=False)
-    early = np.flatnonzero(discharged < admitted)
-    timeless = discharged[early] == day_of(admitted[early])  # the same date, with no time of day
-    discharged[early[timeless]] = admitted[early[timeless]]
-    records.problem(
-        early[~timeless],
-        lambda at: f"the stay ends on {show_date(discharged[at])}, before it starts on {show_date(admitted[at])}",
-        "Correct the row, or check which columns are admission and discharge.",
-    )
-    records.check()
-    death, earliest = latest_of(records, dated), -latest_of(records, -dated)
-    unsure = records.rows_of(day_of(death) > earliest)
-    records.problem(
-        unsure[day_of(dated[unsure]) > earliest[records.patient[unsure]]],
-        lambda at: (
-            f"death is dated {show_date(dated[at])} here but {show_date(earliest[records.patient[at]])} elsewhere"
-        ),
-        "Give each patient one date of death.",
-    )
-    records.check()
-    in_stay = latest_of(records, discharged, died)
-    differing = records.rows_of(np.abs(day_of(in_stay) - day_of(death)) > 0)
-    records.note(
-        differing[died[differing]],
-        "For {patients} marked as dying in a stay, the dates of death and discharge differ. The earlier was used.",
-        review=True,
-    )
-    if layout.death_date is None:
-        kind = "Only deaths in hospital are known" if layout.died else "No column gives deaths"
-        records.note(~no, f"{kind}, so a patient who died at home counts as alive. Add a date of death.", True)
-    stays = Stays(records.patient, np.arange(len(admitted)), admitted, discharged, planned)
-    death = np.nan_to_num(np.fmin(in_stay, death), nan=np.inf)
-    return stays.take(time_order(records.patient, admitted, planned)), death
 
 
 def _discharges(records: Records, column: str, admitted: Floats, died: Flags) -> Floats:
@@ -102,34 +127,7 @@ def _discharges(records: Records, column: str, admitted: Floats, died: Flags) ->
     recent = admitted >= np.fmax.reduce(admitted) - LONGEST_OPEN_STAY
     may_be_open = recent & ~died
     may_be_open[recent] &= admitted[recent] == latest_of(records, admitted, recent)[records.patient[recent]]
-    discharged = records.dates(column, needed=~may_be_open)
+    discharged = read_dates(records, column, ~may_be_open, possible_dates(admitted))
     still_in = may_be_open & np.isnan(discharged)
     records.note(still_in, "Took {patients} as still in hospital: a recent last stay has no discharge date.", True)
     return np.where(still_in, np.inf, discharged)
-
-
-def _after_death(records: Records, stays: Stays, death: Floats) -> Flags:
-    after = stays.admitted > _last_moment(death)[stays.patient]
-    records.note(stays.row[after], "Left out {stays} dated after the patient's death. Check the dates.", review=True)
-    return after
-
-
-def _merge(records: Records, stays: Stays, by_discharge: Ints, left_out: Flags) -> Stays:
-    """Overlapping, nested and same-day stays become one, with the covariates of the part that ends last."""
-    rank = places_in(by_discharge)
-    latest = by_discharge[np.maximum.accumulate(rank)]  # of the patient's stays so far, the one that ends last
-    begins = firsts(stays.patient) | left_out
-    begins[1:] |= day_of(stays.admitted[1:]) > stays.discharged[latest[:-1]]
-    ends = np.roll(begins, -1)
-    records.note(stays.row[~(begins & ends)], "Merged {stays} that overlap or meet on the same day ({patients}).")
-    last_part = latest[ends & ~left_out]
-    return stays.take(begins & ~left_out)._replace(row=stays.row[last_part], discharged=stays.discharged[last_part])
-
-
-def _place_deaths(stays: Stays, death: Floats) -> Floats:
-    """A date of death with no time of day, on a day in hospital, is a death in that stay."""
-    last = stays.take(lasts(stays.patient))
-    own, placed = death[last.patient], death.copy()
-    moment = np.where(own == day_of(last.discharged), last.discharged, np.maximum(own, last.admitted))
-    placed[last.patient] = np.where(own == day_of(own), moment, own)
-    return placed

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swjm_core.cohort.records import identify
+from swjm_core.cohort.fields import read_outcome, read_times
+from swjm_core.cohort.ids import identify
 from swjm_core.companions.borrowing.kl import BorrowedPath, Etas, PartialLikelihood, checked_etas, fit_path
 from swjm_core.companions.borrowing.outside import External, align
 from swjm_core.companions.frames import PlainTable
@@ -28,8 +29,8 @@ def fit_cox_kl(
     table, grid = PlainTable(frame), checked_etas(etas)
     roles = {"time": time, "event": event, "start": start, "strata": strata}
     names = {role: table.column(role, name).name for role, name in roles.items() if name or role in ("time", "event")}
-    stop, happened = table.times(names["time"]), table.outcome(names["event"], "an event")
-    begin = table.times(names["start"]) if start else np.full(len(stop), -1.0)
+    stop, happened = read_times(table, names["time"]), read_outcome(table, names["event"], "an event")
+    begin = read_times(table, names["start"]) if start else np.full(len(stop), -1.0)
     table.problem(
         begin >= stop,
         lambda at: f"'{start}' is {begin[at]:g}, which is not before '{time}' at {stop[at]:g}",

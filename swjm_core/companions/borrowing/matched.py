@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.cohort.records import identify
+from swjm_core.cohort.fields import read_outcome
+from swjm_core.cohort.ids import identify
 from swjm_core.companions.borrowing.kl import BorrowedPath, Etas, PartialLikelihood, checked_etas, fit_etas, fit_path
 from swjm_core.companions.borrowing.outside import Aligned, External, align
 from swjm_core.companions.borrowing.published import Published, single_outcome
@@ -102,7 +103,7 @@ def read_sets(frame: Source, case: str, matched_set: str, covariates: Sequence[s
     table.problem(member < 0, lambda _: f"the set label '{labels.name}' is empty", "Fill it in, or delete the row.")
     if not cases.is_flag and cases.odd is None:
         raise InputError(f"Column '{cases.name}' must be 1 (or yes) for a case and 0 (or no) for a control. Recode it.")
-    is_case = table.outcome(cases.name, "a case")
+    is_case = read_outcome(table, cases.name, "a case")
     table.check()
     if len(names) == len(member):
         raise InputError(f"Every row has its own value of '{labels.name}'. Choose the column that names the sets.")

@@ -75,7 +75,9 @@ def test_late_entry_and_gaps_maximise_the_conditional_likelihood(distribution):
     away = rows.index % 4 == 0
     before = rows[away].assign(time=rows["time"] * 0.4, status=0)
     rows = pd.concat([before, rows.assign(start=rows["start"].mask(away, rows["time"] * 0.6))], ignore_index=True)
-    cohort = sw.load_cohort(rows, sw.Intervals("id", "start", "time", "event", "status"), ["marker"])
+    cohort = sw.load_cohort(
+        rows, sw.Intervals("id", "start", "time", "event", "status"), ["marker"], accept="no_readmissions"
+    )
     fit = sw.fit_aft(cohort, distribution=distribution)
     family = {"lognormal": stats.lognorm, "loglogistic": stats.fisk}.get(distribution, stats.weibull_min)
 

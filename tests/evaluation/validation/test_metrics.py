@@ -24,7 +24,8 @@ def patients_cohort(table):
 
 
 def rows_cohort(rows):
-    return sw.load_cohort(rows.assign(x=rows["id"] % 7), sw.Intervals("id", "start", "stop", "event", "status"), ["x"])
+    layout, accept = sw.Intervals("id", "start", "stop", "event", "status"), ["ends_at_readmission", "no_readmissions"]
+    return sw.load_cohort(rows.assign(x=rows["id"] % 7), layout, ["x"], accept=accept)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ def test_an_effect_that_ends_is_flagged_and_a_constant_one_is_not():
     early, late = rng.exponential(size=(2, 800)) / np.exp([fading + 0.5 * steady, 0.5 * steady])
     time = np.where(early < 0.6, early, 0.6 + late)
     rows = pd.DataFrame({"id": range(800), "t.start": 0, "t.stop": time, "event": 0, "status": 1})
-    fit = sw.cv_stagewise(sw.load_cohort(rows.assign(fading=fading, steady=steady)), folds=2)
+    cohort = sw.load_cohort(rows.assign(fading=fading, steady=steady), accept=["no_readmissions", "no_survivors"])
+    fit = sw.cv_stagewise(cohort, folds=2)
     found = sw.constant_effects(fit).set_index("term")
     assert found["flagged"].to_dict() == {"fading": True, "steady": False}
     np.testing.assert_allclose(found[["early", "late"]], [[1, 0], [0.5, 0.5]], atol=0.17)

@@ -61,7 +61,8 @@ def test_walk_agrees_with_the_plain_formula_on_ties_gaps_and_hospital_time(seed)
     rng = np.random.default_rng(seed)
     data = sw.generate_data(n=60, seed=seed, rates=(1, 0.2)).data
     data[["t.start", "t.stop"]] = np.ceil(data[["t.start", "t.stop"]] * [4, 400][seed % 2])
-    cohort = sw.load_cohort(data[(data["t.stop"] > data["t.start"]) & (rng.random(len(data)) < 0.8)])
+    kept = (data["t.stop"] > data["t.start"]) & (rng.random(len(data)) < 0.8)
+    cohort = sw.load_cohort(data[kept], accept="ends_at_readmission")
     cohort = replace(cohort, can_be_readmitted=cohort.readmission | (rng.random(cohort.n_rows) < 0.7))
     coefficients, variance = rng.normal(0, 0.4, (2, 10)), [0.0, 0.5, 3.0][seed % 3]
     scores, following = plain.frailty_walk(cohort, *coefficients, variance)

@@ -1,5 +1,6 @@
 """What loading found: the counts, what needs a look, and the details behind them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,29 +8,27 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from _ui import data_draft, data_source, state
-from _ui.data_draft import Draft, File, Stages
+from _ui import state
+from _ui.data import drafts, source
+from _ui.data.drafts import Draft, File, Stages
 from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.analysis import load_analysis
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.kinds import PARTS, Layout
 from swjm_core.cohort.options import TIME_UNITS
+from swjm_core.cohort.problems import ACCEPTING, Check, Problems
 from swjm_core.errors import InputError
 from swjm_core.tables.export import to_csv
-from swjm_core.tables.notes import Note, Question
+from swjm_core.tables.notes import Note
 from swjm_core.tables.table import Table
 from swjm_core.words import listed
 
 PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 200
 MOST_WARNINGS = 4
+WILD = {"missing": "count wild values of {} as missing", "keep": "keep wild values of {}"}
 ENDS = {"study_end": "followed until {}", "window": "followed for up to {:,g} days"}
-WAITING = {
-    "codes": "Say below what the codes mean. They differ from one source to the next, so they are never guessed.",
-    "layout": "Choose the layout and its columns below. They could not all be told from their names.",
-    "follow_up": "Say below when follow-up ends. Ending it at each patient's last stay would overstate every risk.",
-}
 
 
 def counts(cohort: Cohort) -> None:
@@ -42,7 +41,7 @@ def counts(cohort: Cohort) -> None:
 def glance(draft: Draft, stages: Stages, layout: Layout, cohort: Cohort) -> None:
     """All that most users need to check before they go on."""
     left, right = st.columns([3, 1], gap="medium")
-    parts = [f"{PARTS[part].lower()} {_part(value)}" for part, value in layout.given().items() if part in PARTS]
+    parts = [f"{PARTS[part].lower()} {_part(value)}" for part, value in layout.named().items()]
     parts += [escape(text.format(layout.given()[end])) for end, text in ENDS.items() if end in layout.given()]
     left.markdown(f"**Read as {type(layout).__name__}:** {'; '.join(parts)}.")
     off = [f"**{escape(name)}** {escape(why)}" for name, why in stages.off.items() if name not in cohort.covariates]
@@ -57,9 +56,11 @@ def glance(draft: Draft, stages: Stages, layout: Layout, cohort: Cohort) -> None
     right.selectbox("Time is in", TIME_UNITS, None, placeholder="Not stated", disabled=dated, **unit)
     if stages.unit_reason:
         right.caption(stages.unit_reason)
-    if review := [escape(note) for note in cohort.notes if isinstance(note, Note) and note.review]:
+    _answers(draft)
+    to_review = [note for note in cohort.notes if isinstance(note, Note) and note.review]
+    if review := [escape(text) for text in (*cohort.caveats, *to_review)]:
         rest = [f"And {len(review) - MOST_WARNINGS} more, under Cleaning notes."] * (len(review) > MOST_WARNINGS)
-        st.warning(_lines([*review[:MOST_WARNINGS], *rest]), icon=":material/rule:")
+        st.warning(bullets([*review[:MOST_WARNINGS], *rest]), icon=":material/rule:")
 
 
 def _part(value: str | tuple) -> str:
@@ -68,26 +69,21 @@ def _part(value: str | tuple) -> str:
     return f"{_part(value[0])} = {escape(listed(value[1], quote=''))}"
 
 
-def _lines(lines: list[str]) -> str:
+def bullets(lines: list[str]) -> str:
     return lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines)
 
 
-def problem(draft: Draft, stages: Stages, error: InputError) -> None:
-    if isinstance(error, Question):
-        st.info(WAITING.get(error.option) or escape(error), icon=":material/help:")
-        if error.option in data_source.QUESTIONS:
-            data_source.ask(draft, error.option)
-    else:
-        st.error(_lines([escape(line) for line in str(error).splitlines()]), icon=":material/error:")
-        if stages.table and len(rows := getattr(error, "rows", ())):
-            _rows(stages.table, rows)
-    if state.workspace().cohort is not None:
+def _answers(draft: Draft) -> None:
+    options = draft.options
+    given = ["leave out patients with a bad row"] * (options.bad_rows == "exclude")
+    wild = {"any column": options.wild_values} if isinstance(options.wild_values, str) else options.wild_values
+    given += [WILD[answer].format(escape(name)) for name, answer in wild.items() if answer in WILD]
+    given += [ACCEPTING[Check(check)] for check in options.accept]
+    if given:
+        said = "; ".join(given) if len(options.accept) < len(Check) else "go on without any check of the result"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(
-                f"Meanwhile the other pages keep {escape(state.workspace().name)}, as last loaded.", width="content"
-            )
-            if data_draft.published() is not draft:
-                st.button("Go back to it", type="tertiary", on_click=data_draft.begin, args=[data_draft.published()])
+            st.markdown(f"**You chose to** {said}.", width="content")
+            st.button("Ask again", type="tertiary", icon=":material/undo:", on_click=draft.forget_answers)
 
 
 def _show(frame: pd.DataFrame, **keywords: Any) -> None:
@@ -97,14 +93,14 @@ def _show(frame: pd.DataFrame, **keywords: Any) -> None:
     st.dataframe(frame.astype(text), height=min(38 + 35 * len(frame), 300), placeholder="", **keywords)
 
 
-def _rows(table: Table, rows: Any) -> None:
-    _show(table.as_written(rows[:PREVIEW_ROWS]))
+def rows(table: Table, numbers: Any) -> None:
+    _show(table.as_written(numbers[:PREVIEW_ROWS]))
 
 
 def preview(table: Table) -> None:
     shown = f", of which the first {PREVIEW_ROWS} are shown" * (len(table) > PREVIEW_ROWS)
     st.caption(f"The file as it was read: {count(len(table), 'row')}{shown}.")
-    _rows(table, table.rows)
+    rows(table, table.rows)
 
 
 def details(table: Table, cohort: Cohort) -> None:
@@ -124,7 +120,7 @@ def details(table: Table, cohort: Cohort) -> None:
 def cleaned(cohort: Cohort) -> None:
     st.caption(
         "What the model sees: a row for each stretch of follow-up. Event is a readmission at its end, and status is "
-        "death. A number that is still empty takes the median."
+        "death. A number that is still empty is filled in by each fit."
     )
     _show(cohort.subset(cohort.first_rows < PREVIEW_ROWS).to_frame().head(PREVIEW_ROWS), hide_index=True)
     st.download_button(
@@ -144,9 +140,9 @@ def _notes(table: Table, cohort: Cohort) -> None:
     st.markdown("\n".join(f"- {escape(note)}" for note in cohort.notes))
     with_rows = {str(note): note for note in cohort.notes if isinstance(note, Note) and len(note.rows)}
     if with_rows and (text := st.selectbox("List the rows of a note", with_rows, None, placeholder="Choose a note")):
-        rows = with_rows[text].rows
-        st.caption(f"{count(len(rows), 'row')} of the file: {listed(rows, 20, '')}.")
-        if len(found := table.as_written(rows)):
+        numbers = with_rows[text].rows
+        st.caption(f"{count(len(numbers), 'row')} of the file: {listed(numbers, 20, '')}.")
+        if len(found := table.as_written(numbers)):
             _show(found.head(PREVIEW_ROWS))
             download_csv("Download these rows", found, "rows.csv")
 
@@ -154,7 +150,8 @@ def _notes(table: Table, cohort: Cohort) -> None:
 def settings(draft: Draft, stages: Stages) -> None:
     save, open_ = st.columns(2, gap="medium")
     with open_:
-        data_source.uploader("Open saved settings for this file", "settings", partial(_open, draft), ["json"])
+        source.uploader("Open saved settings for this file", "settings", partial(_open, draft), ["json"])
+        source.refusal("settings")
     if stages.analysis is None or stages.cohort is None:
         save.caption("Settings can be saved once the file has loaded.")
         return
@@ -177,13 +174,18 @@ def _open(draft: Draft, file: File) -> None:
         analysis.require_patients(draft.patients is not None)
         trial = draft.following(analysis)
         stages = trial.run()
-        if stages.error:
+        _require_columns(stages.table, analysis.layout.columns())
+        if stages.error and not isinstance(stages.error, Problems):  # those are the file's, and can be answered
             raise stages.error
-        found = Table(stages.timeline.candidates, stages.timeline.order) if stages.timeline else None
-        if absent := [name for name in analysis.covariates or () if not (found and found.find(name))]:
-            raise InputError(f"The file lacks the covariates {listed(absent)}.")
+        if stages.timeline:
+            _require_columns(Table(stages.timeline.candidates, stages.timeline.order), analysis.covariates or ())
     except InputError as error:
-        st.session_state["data-refusal"] = f"The settings were not opened. {error}"
+        st.session_state["data-refusal-settings"] = f"The settings were not opened. {error}"
     else:
         trial.settings = analysis.settings
-        data_draft.begin(trial)
+        drafts.begin(trial)
+
+
+def _require_columns(table: Table | None, names: Iterable[str]) -> None:
+    if absent := [name for name in names if table and not table.find(name)]:
+        raise InputError(f"The file lacks the columns {listed(absent)}.")

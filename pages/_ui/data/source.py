@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from _ui import data_draft
-from _ui.data_draft import Draft, File, Stages
+from _ui.data import drafts
+from _ui.data.drafts import Draft, File, Stages
 from _ui.text import escape
 from swjm_core.analysis import Analysis
 from swjm_core.cohort.kinds import LAYOUTS
@@ -39,8 +39,8 @@ def uploader(label: str, name: str, take: Callable[[File], None], types: Sequenc
 def choose(first_visit: bool) -> None:
     own, samples = st.columns([2, 3] if first_visit else [3, 2], gap="medium", border=first_visit)
     with own:
-        label = "**Your own file**" if first_visit else "Start again with another file"
-        uploader(label, "main", lambda file: data_draft.begin(Draft(file)), None, help=describe_limits())
+        label = "**Your own file**" if first_visit else "Another file, or this one mended"
+        uploader(label, "main", _take_file, None, help=describe_limits())
         if first_visit:
             st.caption(f"{FORMATS}, as your system exports it. You confirm the columns next.")
     with samples:
@@ -52,9 +52,20 @@ def choose(first_visit: bool) -> None:
                     st.caption(sample.description)
 
 
+def _take_file(file: File) -> None:
+    earlier = drafts.current()
+    drafts.begin(earlier.with_file(file) if earlier else Draft(file))
+
+
+def refusal(name: str) -> None:
+    """Why the control called `name` did not take what it was last given. Call it just where that control is drawn."""
+    if message := st.session_state.pop(f"data-refusal-{name}", None):
+        st.warning(escape(message), icon=":material/warning:")
+
+
 def _take_sample(sample: Sample) -> None:
     draft = Draft(File(sample.file, sample.path.read_bytes()), sample.title, sample.description)
-    data_draft.begin(draft.following(Analysis(sample.layout, sample.covariates, Options(time_unit=sample.time_unit))))
+    drafts.begin(draft.following(Analysis(sample.layout, sample.covariates, Options(time_unit=sample.time_unit))))
 
 
 def templates() -> None:
@@ -100,6 +111,7 @@ def reading(draft: Draft) -> None:
         placeholder="Type one, such as 99",
         **draft.bound("marks", marks, lambda marks: draft.set_option("missing_marks", marks)),
     )
+    refusal("encoding")
 
 
 def sheet(draft: Draft, stages: Stages) -> None:
@@ -114,9 +126,8 @@ def patient_table(draft: Draft, stages: Stages) -> None:
         if draft.patients:
             st.markdown(f"Patient table: **{escape(draft.patients.name)}**")
             st.button("Remove the patient table", on_click=draft.set_patients, args=[None])
-        else:
-            label = "Patient table (optional): a second file with a row for each patient, such as birth and death dates"
-            uploader(label, "patients", draft.set_patients, None)
+        label = "Patient table (optional): a second file with a row for each patient, such as birth and death dates"
+        uploader("Patient table, mended" if draft.patients else label, "patients", draft.set_patients, None)
     book = stages.patients if draft.patients else stages.main
     if book and len(book.sheets) > 1:
         label = "Its sheet" if draft.patients else "Or a sheet of this workbook"

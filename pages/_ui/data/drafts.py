@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -13,14 +14,19 @@ from _ui import state
 from swjm_core.analysis import Analysis
 from swjm_core.cohort import load
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.kinds import LAYOUTS, Layout
-from swjm_core.cohort.layouts.propose import Proposal, guess_unit, propose, propose_id
+from swjm_core.cohort.guess.proposal import Proposal, guess_unit, propose
+from swjm_core.cohort.guess.stay_dates import ENDS
+from swjm_core.cohort.ids import identify
+from swjm_core.cohort.kinds import LAYOUTS, PARTS, STAY_KINDS, Layout, column_of
 from swjm_core.cohort.options import Options
-from swjm_core.cohort.screening import screen, switched_off_notes
+from swjm_core.cohort.problems import Answer
+from swjm_core.cohort.screening.screen import screen, switched_off_notes
 from swjm_core.cohort.spans import Timeline
 from swjm_core.errors import InputError
 from swjm_core.selection.settings import Settings
 from swjm_core.tables.table import Table, read_table
+
+ALIKE = 0.75  # the share of columns, and of patients, that a mended file has in common with the first
 
 
 class File(NamedTuple):
@@ -53,12 +59,13 @@ class Draft:
     patients: File | None = None
     options: Options = field(default_factory=Options)
     kind: str | None = None  # None takes the proposed layout
-    parts: dict[str, Any] = field(default_factory=dict)  # the user's columns; None clears a proposed one
+    parts: dict[str, Any] = field(default_factory=dict)  # the user's columns; None or False clears a proposed one
     listed: tuple[str, ...] | None = None  # covariates that start on, where a sample or saved settings name them
     switches: dict[str, bool] = field(default_factory=dict)
     unit_chosen: bool = False
     settings: Settings | None = None  # to take effect with the next cohort
     opened: set[str] = field(default_factory=set)  # panels that a problem opened, which then stay open
+    mended: bool = False  # the choices were made for an earlier copy of the file
     token: str = field(default_factory=lambda: uuid4().hex)
     _kept: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
@@ -69,13 +76,27 @@ class Draft:
             self,
             options=analysis.options,
             kind=type(layout).__name__.lower(),
-            parts=dict.fromkeys(layout.parts()) | layout.given(),
+            parts={part: None for part in layout.parts() if part not in STAY_KINDS} | layout.given(),
             listed=analysis.covariates,
             switches={},
             unit_chosen=True,
             token=uuid4().hex,
             _kept=dict(self._kept),
         )
+
+    def with_file(self, file: File) -> Draft:
+        """A draft of another file. If that is this one mended, it keeps the choices."""
+        again = replace(deepcopy(replace(self, _kept={})), file=file, mended=True, token=uuid4().hex)
+        return again if not self.title and _same_records(self.run(), again.run()) else Draft(file)
+
+    def answer(self, answer: Answer) -> None:
+        self.options = self.options.answered(answer)
+
+    def forget_answers(self) -> None:
+        self.options = replace(self.options, bad_rows="ask", wild_values="ask", accept=())
+
+    def set_part(self, part: str, value: Any) -> None:
+        self.parts[part] = False if value is None and part in STAY_KINDS else value
 
     def set_option(self, name: str, value: Any) -> None:
         self.options = replace(self.options, **{name: value})
@@ -87,7 +108,9 @@ class Draft:
         self.kind, self.parts = kind, {part: column for part, column in self.parts.items() if part == "id"}
 
     def set_patients(self, file: File | None) -> None:
-        self.patients, self.options = file, replace(self.options, patients_sheet=None, patients_id=None)
+        if not (file and self.patients):  # a mended table keeps its sheet and id
+            self.options = replace(self.options, patients_sheet=None, patients_id=None)
+        self.patients = file
 
     def bound(self, name: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
         """Keywords that make a widget show `value` and pass any new one to `change`."""
@@ -98,7 +121,7 @@ class Draft:
             try:
                 change(st.session_state[key])
             except InputError as error:
-                st.session_state["data-refusal"] = str(error)
+                st.session_state[f"data-refusal-{name}"] = str(error)
 
         return {"key": key, "on_change": apply}
 
@@ -134,23 +157,33 @@ class Draft:
             file = self.patients or self.file
             inputs = (main, file, options.patients_sheet)
             second = stages.patients = self.once("patients", inputs, lambda: load.read_patients(file.contents, options))
-            key = self.parts.get("id") or propose_id(main)
+            key = self._parts_in(main).get("id")
             joining = (main, second, key, options.patients_id)
             stages.proposal = self._proposal(main)
             stages.table = self.once("table", joining, lambda: load.joined(main, key, second, options))
 
     def _proposal(self, table: Table) -> Proposal:
-        proposal = self.once("proposal", (table, self.kind), lambda: propose(table, self.kind))
+        chosen = self._parts_in(table)
+        dates = {part: table[chosen[part]].name for part in ENDS if chosen.get(part)}
+        proposal = self.once("proposal", (table, self.kind, dates), lambda: propose(table, self.kind, dates))
         own = [part.name for part in fields(LAYOUTS[proposal.kind])]
-        parts = {part: value for part in own if (value := (proposal.parts | self.parts).get(part)) is not None}
-        reasons = {part: why for part, why in proposal.reasons.items() if parts.get(part) == proposal.parts[part]}
+        parts = {part: value for part in own if (value := (proposal.parts | chosen).get(part)) is not None}
+        reasons = {part: why for part, why in proposal.reasons.items() if parts.get(part) == proposal.parts.get(part)}
         return replace(proposal, parts=parts, reasons=reasons)
+
+    def _parts_in(self, table: Table) -> dict[str, Any]:
+        """The user's choices, less those of columns that have gone, as they do with the patient table."""
+        gone = [
+            part for part, value in self.parts.items() if part in PARTS and value and not table.find(column_of(value))
+        ]
+        return {part: value for part, value in self.parts.items() if part not in gone}
 
     def _build(self, stages: Stages) -> None:
         table: Any = stages.table
         stages.proposal = self._proposal(table)
         layout = stages.layout = stages.proposal.layout(table)
-        timeline = stages.timeline = self.once("timeline", (table, layout), lambda: load.follow(table, layout))
+        inputs = table, layout, self.options.for_follow_up()
+        timeline = stages.timeline = self.once("timeline", inputs, lambda: load.follow(*inputs))
         stages.off = self.once("off", timeline, lambda: screen(timeline))
         covariates, options = self._covariates(timeline, stages.off), self._options(timeline, stages)
         stages.analysis = Analysis(layout, covariates, options, patient_file=self.patients is not None)
@@ -189,6 +222,19 @@ class Draft:
             numeric=tuple(filter(find, options.numeric)),
             references={name: level for name, level in options.references.items() if find(name)},
         )
+
+
+def _same_records(old: Stages, new: Stages) -> bool:
+    """Whether two files have mostly the same columns, and mostly the same patients if their ids are known."""
+    if old.main is None or new.main is None:
+        return old.main is None and new.main is not None
+    if sum(name in new.main.columns for name in old.main.columns) < ALIKE * len(old.main.columns):
+        return False
+    name = old.proposal and old.proposal.parts.get("id")
+    if not (name and old.main.find(name) and new.main.find(name)):
+        return True
+    before, after = (identify(table[name])[1].astype("str") for table in (old.main, new.main))
+    return bool(before.isin(after).sum() >= ALIKE * max(len(before), len(after)) - 1)
 
 
 def current() -> Draft | None:

@@ -7,18 +7,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from _ui import data_source
-from _ui.data_draft import Draft, Stages
+from _ui.data import source
+from _ui.data.drafts import Draft, Stages
 from _ui.text import escape
-from swjm_core.cohort.kinds import LAYOUTS, OUTCOMES, PARTS, column_of
-from swjm_core.cohort.layouts.admissions import planned_codes
-from swjm_core.cohort.layouts.propose import Proposal, end_times
-from swjm_core.cohort.records import code_counts, identify
+from swjm_core.cohort.fields import code_counts
+from swjm_core.cohort.guess.proposal import Proposal, end_times
+from swjm_core.cohort.guess.stay_kinds import codes_in_words
+from swjm_core.cohort.ids import identify
+from swjm_core.cohort.kinds import LAYOUTS, OUTCOMES, PARTS, STAY_KINDS, column_of
 from swjm_core.tables.table import Table
 
 MOST_CODES = 50
 NO_CODE = "(none of these)"
-MEANINGS = {"death_only": "death only", "died": "death", "planned": "planned"}
+MEANINGS = {"death_only": "death only", "died": "death", "planned": "planned", "inpatient": "inpatient"}
 
 
 def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None:
@@ -26,10 +27,10 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         chosen = draft.bound("layout", proposal.kind, draft.set_kind)
         st.segmented_control("Layout", list(LAYOUTS), format_func=str.capitalize, required=True, **chosen)
-        data_source.template(proposal.kind)
+        source.template(proposal.kind)
     st.caption(layout.description + ("" if draft.kind else f" Why this one: {proposal.reason.lower()}"))
     if proposal.kind == "admissions":  # first, what no file says by itself
-        data_source.patient_table(draft, stages)
+        source.patient_table(draft, stages)
         _follow_up(draft, table, proposal)
         st.markdown("**Which column is which?**")
     plain = [part for part in layout.parts() if part not in OUTCOMES and part != "last_contact"]
@@ -42,35 +43,35 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
         with place:
             _outcome(draft, table, proposal, part)
     coded = [
-        value[0] for part in outcomes if part != "planned" and isinstance(value := proposal.parts.get(part), tuple)
+        value[0] for part in outcomes if part not in STAY_KINDS and isinstance(value := proposal.parts.get(part), tuple)
     ]
     for name in dict.fromkeys(coded):
         _code_table(draft, table, proposal, name)
     if proposal.kind != "admissions" and (draft.patients or st.toggle("Add a table of patients", key="data-second")):
-        data_source.patient_table(draft, stages)
+        source.patient_table(draft, stages)
 
 
 def _column(draft: Draft, table: Table, proposal: Proposal, part: str, change: Any = None) -> Any:
     optional = part not in LAYOUTS[proposal.kind].required()
-    column = table.find(column_of(proposal.parts[part])) if part in proposal.parts else None
+    column = table.find(column_of(proposal.parts[part])) if proposal.parts.get(part) else None
     st.selectbox(
         PARTS[part] + " (optional)" * (optional and part != "last_contact"),
         list(table.columns),
         None,
         placeholder="None" if optional else "Choose a column",
-        **draft.bound(part, column and column.name, change or partial(draft.parts.__setitem__, part)),
+        **draft.bound(part, column and column.name, change or partial(draft.set_part, part)),
     )
     if part in proposal.reasons:
-        st.caption(proposal.reasons[part])
+        st.caption(escape(proposal.reasons[part]))
     return column
 
 
 def _outcome(draft: Draft, table: Table, proposal: Proposal, part: str) -> None:
     def set_column(name: str | None) -> None:
         if name is None or table[name].is_flag:
-            draft.parts[part] = name
+            draft.set_part(part, name)
         else:
-            draft.parts[part] = name, planned_codes(table[name]) if part == "planned" else ()
+            draft.set_part(part, (name, codes_in_words(table[name], part) if part in STAY_KINDS else ()))
 
     if (column := _column(draft, table, proposal, part, set_column)) is None:
         return

@@ -5,22 +5,29 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from _ui.data_draft import Draft, Stages
+from _ui.data.drafts import Draft, Stages
+from _ui.text import escape
 from swjm_core.analysis import Analysis
+from swjm_core.arrays import distinct
 from swjm_core.cohort.spans import Timeline
 from swjm_core.tables.column import CATEGORY, DATE, NUMBER, Column
 from swjm_core.terms.encoding import encoding_of
 from swjm_core.words import listed
 
-MISSING = {"fill": "Use the median, or a level 'missing'", "drop": "Leave out those patients"}
+MISSING = {"fill": "Fill it in, or use a level 'missing'", "drop": "Leave out those patients"}
+REPEATS = {"once": "Count once", "keep": "Keep them all"}
+LATE = {"count": "Counts", "ignore": "Does not count"}
 FIRST_ONLY = {False: "Every readmission", True: "Only the first"}
 
 
-def show(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis) -> None:
+def show(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis) -> DeltaGenerator:
+    """Returns an empty place just under the table."""
     if timeline.candidates:
         st.caption("Tick the columns to select from. Numbers that stand for groups should have the type 'category'.")
         _table(draft, stages, timeline, analysis)
+    under_table = st.container()
     missing, rare, first = st.columns(3)
     missing.selectbox(
         "Where a covariate is missing",
@@ -39,12 +46,20 @@ def show(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis) -
         placeholder="Judge from the data",
         **draft.option("first_event_only"),
     )
+    repeats, late, _ = st.columns(3)
+    repeats.selectbox("Identical rows", list(REPEATS), format_func=REPEATS.__getitem__, **draft.option("repeated_rows"))
+    if getattr(analysis.layout, "last_contact", None):
+        label = "A death after the last contact"
+        late.selectbox(label, list(LATE), format_func=LATE.__getitem__, **draft.option("late_deaths"))
     _reference(draft, stages)
+    return under_table
 
 
 def _table(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis) -> None:
-    columns, options = list(timeline.candidates.values()), analysis.options
+    options = analysis.options
     declared = dict.fromkeys(options.categorical, CATEGORY) | dict.fromkeys(options.numeric, NUMBER)
+    dates = [name for name, column in timeline.candidates.items() if declared.get(name, column.kind) == DATE]
+    columns = [column for name, column in timeline.candidates.items() if name not in dates]
     table = pd.DataFrame(
         {
             "Use": [column.name in (analysis.covariates or ()) for column in columns],
@@ -66,7 +81,7 @@ def _table(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis)
                 _declare(draft, column, edits["Type"])
 
     config = {
-        "Type": st.column_config.SelectboxColumn(options=[NUMBER, CATEGORY, DATE], required=True, width=90),
+        "Type": st.column_config.SelectboxColumn(options=[NUMBER, CATEGORY], required=True, width=90),
         "Empty": st.column_config.NumberColumn(format="%.0f%%", width=60),
         "Use": st.column_config.CheckboxColumn(width=60),
         "Why it starts off": st.column_config.TextColumn(width=380),
@@ -74,6 +89,8 @@ def _table(draft: Draft, stages: Stages, timeline: Timeline, analysis: Analysis)
     }
     fixed = [name for name in table if name not in ("Use", "Type")]
     st.data_editor(table, hide_index=True, disabled=fixed, column_config=config, key=key, on_change=apply)
+    if dates:
+        st.caption(f"Dates cannot be covariates, so these are not listed: {escape(listed(dates))}.")
 
 
 def _declare(draft: Draft, column: Column, kind: str) -> None:
@@ -91,7 +108,8 @@ def _declare(draft: Draft, column: Column, kind: str) -> None:
 
 
 def _percent_empty(timeline: Timeline, column: Column) -> float:
-    return 100 * pd.isna(timeline.carry_forward(column)[0]).mean()
+    """Of the file's rows that are analysed, such as stays, before any value is carried forward."""
+    return 100 * float(column.missing[distinct(timeline.spans.source)].mean())
 
 
 def _values(column: Column) -> str:

@@ -1,6 +1,5 @@
-"""Which columns start switched off, and why: they give the outcome away, identify a patient, or say nothing."""
+"""Columns that mirror the outcome, or another column, whatever they are called."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -9,88 +8,23 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats, Ints, firsts, lasts
-from swjm_core.cohort.layouts.propose import DEATH, HISTORY, ID_NAME, READMISSION
-from swjm_core.cohort.spans import Spans, Timeline
-from swjm_core.tables.column import CATEGORY, DATE, Column
-from swjm_core.tables.notes import Note
-from swjm_core.tables.spelling import words
+from swjm_core.cohort.spans import Spans
+from swjm_core.tables.column import CATEGORY, Column
 
 GLANCE = 2000  # rows on which suspects are found, before the whole table confirms them
 ENOUGH = 12  # rows, below which a match could well be chance
-MOST_LEVELS = 50
 WIDE = 300  # columns
 COUNTER = "numbers each patient's rows, so it follows from the outcome"
-PERSONAL = re.compile(r"\b(\w*name|initials|address|street|phone|telephone|e ?mail|zip|zipcode|post(al)? ?code|dob)\b")
-OUTCOME = re.compile(
-    rf"\b({DEATH}|expired?|surviv\w+|vital status|follow ?up (time|days|months|years)|futime|censor\w*)\b"
-    rf"|^((n|num|total|any|number of) )?{READMISSION}$|\breadmi\w+"
-)
 
 
-def screen(timeline: Timeline) -> dict[str, str]:
-    """The reason for each candidate that should start switched off."""
-    spans = timeline.spans
-    off = {name: why for name, column in timeline.candidates.items() if (why := _on_its_own(column, timeline))}
-    columns = [column for name, column in timeline.candidates.items() if name not in off]
-    if columns and len(spans.source) >= ENOUGH:
-        off |= dict(_by_comparison(columns, spans))
-    for column in columns:
-        said = words(column.name)
-        if column.name not in off and OUTCOME.search(said) and not HISTORY.search(said):
-            off[column.name] = "is named like an outcome, which is not known in advance"
-    return {name: off[name] for name in timeline.candidates if name in off}
-
-
-def switched_off_notes(off: dict[str, str]) -> list[Note]:
-    return [Note(f"Column '{name}' is switched off: it {reason}.") for name, reason in off.items()]
-
-
-def _on_its_own(column: Column, timeline: Timeline) -> str:
-    spans = timeline.spans
-    said, patients = words(column.name), len(timeline.records.ids)
-    if column.kind == DATE:
-        return "holds dates"
-    glance = _numbers(column, spans.source[:GLANCE])
-    if not np.fmin.reduce(glance) < np.fmax.reduce(glance):
-        values = timeline.carry_forward(column)[0]
-        values = np.where(values.codes < 0, np.nan, values.codes) if column.kind == CATEGORY else values
-        if np.isnan(values).all():
-            return "is empty"
-        if np.nanmin(values) == np.nanmax(values) and not (column.kind == CATEGORY and np.isnan(values).any()):
-            return "has only one value"
-    if ID_NAME.search(said):
-        return "is named like an identifier"
-    levels = len(pd.unique(glance))
-    if PERSONAL.search(said) and levels > min(20, len(pd.unique(spans.patient[:GLANCE])) / 2):
-        return "could identify a patient"
-    if column.kind == CATEGORY:
-        levels = len(column.values.categories)
-        crowded = levels > MOST_LEVELS or levels > max(10, patients / 2)
-        return f"has {levels:,} different values, like an identifier or free text" if crowded else ""
-    if re.search(r"(date|\bdt)\b", said) and np.fmin.reduce(glance) >= 10_000:
-        return "looks like dates saved as numbers"
-    if _counts_rows(glance, spans.patient[:GLANCE]):
-        return COUNTER
-    if levels >= ENOUGH and (glance % 1 == 0).all():
-        if len(column.values) >= 30 and levels > 0.3 * len(glance) and _is_numbering(column.values):
-            return "numbers the rows"
-        if glance.min() >= 1e7 and levels >= len(pd.unique(spans.patient[:GLANCE])) and (glance % 10 > 0).any():
-            return "holds long whole numbers, like an identifier or a date"
-    return ""
-
-
-def _counts_rows(values: Floats, patient: Ints) -> bool:
+def counts_rows(values: Floats, patient: Ints) -> bool:
     """Whether it starts near 1 and goes up by one from row to row, even if some patients' first rows are absent."""
     first = firsts(patient)
     steps = np.diff(values)[~first[1:]]
     return len(steps) >= 5 and bool((steps == 1).mean() > 0.9 and (values[first] <= 2).mean() > 0.5)
 
 
-def _is_numbering(values: Floats) -> bool:
-    return bool(np.ptp(values) == len(values) - 1 and len(pd.unique(values)) == len(values))
-
-
-def _numbers(column: Column, rows: Ints) -> Floats:
+def numbers(column: Column, rows: Ints) -> Floats:
     """Values to compare. Categories are numbered as they appear, so two spellings of one grouping are equal."""
     if column.kind != CATEGORY:
         return column.values[rows]
@@ -133,11 +67,11 @@ def _standard(rows: list[Floats]) -> Floats:
     return values / (np.sqrt((values**2).sum(axis=1, keepdims=True)) + 1e-12)
 
 
-def _by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, str]]:
+def by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, str]]:
     """Suspects are found among the first patients, and only they are checked against everyone."""
     head = spans.take(slice(np.searchsorted(spans.patient, spans.patient[:GLANCE][-1], side="right")))
     early, whole = _giveaways(head), cache(lambda: _giveaways(spans))
-    glances, reasons = [_numbers(column, head.source) for column in columns], list(early)
+    glances, reasons = [numbers(column, head.source) for column in columns], list(early)
     standard = _standard([*early.values(), *glances])
     # A matrix product leaves its threads spinning on the cores that the next step needs. Only a wide table repays it.
     own = standard[len(early) :]
@@ -145,7 +79,7 @@ def _by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, s
     flags = [reason for reason, target in early.items() if target.dtype == bool]
 
     def likeness(column: Column, other: Floats) -> float:
-        pair = _standard([_numbers(column, spans.source), other])
+        pair = _standard([numbers(column, spans.source), other])
         return abs(pair[0] @ pair[1])
 
     def findings(at: int, column: Column) -> Iterator[str]:
@@ -153,10 +87,10 @@ def _by_comparison(columns: list[Column], spans: Spans) -> Iterator[tuple[str, s
             if likeness(column, whole()[reason]) > 0.999:
                 yield reason
         for twin in (columns[other] for other in np.flatnonzero(alike[at, len(early) :][:at])):
-            if likeness(column, _numbers(twin, spans.source)) > 1 - 1e-7:
+            if likeness(column, numbers(twin, spans.source)) > 1 - 1e-7:
                 yield f"duplicates '{twin.name}'"
         for reason in _told(glances[at], {reason: early[reason] for reason in flags}):
-            yield from _told(_numbers(column, spans.source), {reason: whole()[reason]})
+            yield from _told(numbers(column, spans.source), {reason: whole()[reason]})
 
     for at, column in enumerate(columns):
         if reason := next(findings(at, column), None):

@@ -1,0 +1,1 @@
+"""Which columns start switched off, and why."""
