@@ -6,7 +6,7 @@ import sys
 
 HALVES = {
     "speed": ["fitting --large", "loading", "features", "browser", "what_if", "companions", "stability"],
-    "accuracy": ["selection", "forecasts", "validation", "borrowing", "screen"],
+    "accuracy": ["selection", "forecasts", "real_cohorts", "validation", "borrowing", "screen"],
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -40,12 +40,17 @@ def serving(*command: str) -> Iterator[str]:
             process.kill()
 
 
-def glmnet_time(data: pd.DataFrame) -> float:
-    """G: seconds for two cv.glmnet Cox fits on a table in the swjm layout. Needs Rscript, on PATH or in $RSCRIPT."""
+def run_r(script: str, *arguments: str) -> str:
+    """What one of the scripts beside this file prints. Needs Rscript, on PATH or in $RSCRIPT."""
     rscript = os.environ.get("RSCRIPT") or shutil.which("Rscript")
     if not rscript:
-        raise SystemExit("This benchmark needs R with glmnet 5. Put Rscript on PATH, or name it in RSCRIPT.")
+        raise SystemExit("This benchmark needs R with glmnet. Put Rscript on PATH, or name it in RSCRIPT.")
+    command = [rscript, str(Path(__file__).with_name(script)), *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def glmnet_time(data: pd.DataFrame) -> float:
+    """G: seconds for two cv.glmnet Cox fits on a table in the swjm layout."""
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(file := Path(folder) / "cohort.csv", index=False)
-        command = [rscript, str(Path(__file__).with_name("glmnet.R")), str(file), "3" if data.size < 50_000 else "1"]
-        return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+        return float(run_r("glmnet.R", str(file), "3" if data.size < 50_000 else "1"))

@@ -31,6 +31,7 @@ def keep(result: sw.Stability) -> None:
     state.workspace().results[JOB, result.fit] = result
     for estimate in filter(None, (result.fit.confirmed, result.fit.penalized)):
         state.record_scores(estimate, **result.scores(estimate))
+    state.record_scores(result.fit.forecast, **result.scores())
 
 
 def controls(fit: sw.Fit, done: bool) -> None:
@@ -125,7 +126,7 @@ def show_dependence(result: sw.Stability) -> None:
         "The average risk if every patient had this value and kept their other ones. The band holds 95% of the "
         "refits, including those that left the variable out. It is an association, not the effect of a treatment.",
     )
-    estimate = result.fit.estimate
+    estimate = result.fit.selected
     times = horizons(estimate.follow_up, estimate.time_unit)
     with st.container(horizontal=True):
         pick: Callable[..., Any] = partial(st.selectbox, persist_state="session", width=300)

@@ -101,7 +101,7 @@ if len(table):
 
 widgets.section("Baselines", f"{model.baseline}. It is steep where risk is high, and ends where few patients remain.")
 for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
-    widgets.chart(baseline_chart(fit.estimate, outcome), f"Baseline for {outcome}", column)
+    widgets.chart(baseline_chart(fit.selected, outcome), f"Baseline for {outcome}", column)
 
 widgets.section("All the numbers")
 ratios_tab, entry_tab = st.tabs(["Confirmed and penalised ratios", "Order of entry"])

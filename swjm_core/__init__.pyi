@@ -34,9 +34,9 @@ from .fitting import fit_prespecified as fit_prespecified
 from .fitting import fit_unpenalized as fit_unpenalized
 from .fitting import score as score
 from .fitting import stagewise_fit as stagewise_fit
-from .models.risks import History as History
 from .models.simulate import generate_data as generate_data
 from .monitor import Monitor as Monitor
+from .prediction.discharges.history import History as History
 from .prediction.estimate import Estimate as Estimate
 from .prediction.estimate import Risks as Risks
 from .prediction.fit import Fit as Fit

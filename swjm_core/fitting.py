@@ -18,8 +18,9 @@ from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import estimate_from_refit
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit, Search
+from swjm_core.prediction.forecast.build import Forecaster
 from swjm_core.selection.checks import check_fit, check_model, check_size, usable_folds
-from swjm_core.selection.confirmation import confirm_prespecified
+from swjm_core.selection.confirmation import Confirmation, confirm, confirm_prespecified
 from swjm_core.selection.cross_validation import cross_validate
 from swjm_core.selection.path import Path
 from swjm_core.selection.penalties import CODES, steepest
@@ -55,7 +56,8 @@ def cv_stagewise(
     settings, monitor = _settings(model, penalty, options), monitor or Monitor()
     if settings.exactly or (settings.always and _all_forced(cohort, settings)):
         return _prespecified(cohort, settings, monitor)
-    notes = check_fit(cohort, settings)
+    caveats = check_fit(cohort, settings)
+    notes = list(caveats)
     monitor.update(0, "Preparing")
     tracer = Tracer(DesignMatrix(cohort, model, settings.frailty), settings)
     share = 0.85 if settings.confirm else 1.0
@@ -76,7 +78,9 @@ def cv_stagewise(
     if settings.confirm:
         monitor.update(share, "Confirming the candidates")
     lam = cv.lambda_min if settings.rule == "min" else cv.lambda_1se
-    fit = Fit(tracer.design, settings, Search(path, cv, lam), None, tuple(notes)).at(lam, monitor)
+    confirmation = confirm(tracer.design, path, lam, monitor) if settings.confirm else None
+    forecaster = Forecaster(tracer.design, settings, _ranked(path, confirmation), tuple(caveats))
+    fit = Fit(tracer.design, settings, Search(path, cv, lam), confirmation, tuple(notes), forecaster)
     monitor.update(1, "Done")
     return fit
 
@@ -101,12 +105,22 @@ def _all_forced(cohort: Cohort, settings: Settings) -> bool:
     return isinstance(cohort, Cohort) and set(settings.always) >= set(encoding_of(cohort).names)
 
 
+def _ranked(path: Path, confirmation: Confirmation | None) -> list[str]:
+    """Every variable: those forced or confirmed, then in the order in which they entered the path, then the rest."""
+    kept = []
+    if confirmation:
+        encoding = confirmation.design.encoding
+        kept = [encoding.names[variable] for variable in encoding.owner[confirmation.kept.mask.any(axis=0)]]
+    return list(dict.fromkeys([*path.settings.forced, *kept, *path.entry["variable"], *path.encoding.names]))
+
+
 def _prespecified(cohort: Cohort, settings: Settings, monitor: Monitor) -> Fit:
     notes = check_model(cohort, settings)
     check_size(cohort, len(encoding_of(cohort).only(settings.forced).terms))
     monitor.update(0, "Fitting the prespecified model")
     design = DesignMatrix(cohort, settings.model, settings.frailty)
-    fit = Fit(design, settings, None, confirm_prespecified(design, settings, monitor), tuple(notes))
+    forecaster = Forecaster(design, settings, settings.forced, tuple(notes))
+    fit = Fit(design, settings, None, confirm_prespecified(design, settings, monitor), tuple(notes), forecaster)
     monitor.update(1, "Done")
     return fit
 

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         patients = read_patients(estimate, sw.read_table(args.file, **reading), args.id)
     except Question as question:
         raise InputError(f"{question}\n{HINTS[question.option]}") from None
-    horizons, unit = horizons_ahead(estimate.description), estimate.time_unit
+    horizons, unit = horizons_ahead(estimate), estimate.time_unit
     time, by = usual_horizon(horizons) if args.at is None else args.at, args.by or recorded_outcomes(estimate)[0]
     table, notes = rank_patients(estimate, patients, time, by)
     table, notes = table.iloc[: args.top], (*notes, validation_text(estimate), *CAVEATS)

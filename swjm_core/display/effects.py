@@ -23,7 +23,7 @@ STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One u
 
 def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
     """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
-    steps = term_steps(encoding_of(fit.cohort), fit.estimate.scale, per)
+    steps = term_steps(encoding_of(fit.cohort), fit.selected.scale, per)
     table = fit.summary(steps["step"]).copy()
     for name in ("step", "contrast"):
         table.insert(1, name, steps.loc[table.index, name])

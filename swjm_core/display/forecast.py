@@ -17,8 +17,9 @@ from swjm_core.display.horizons import horizons_ahead, moment_text, period_text,
 from swjm_core.display.model_card import CAVEATS
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
-from swjm_core.models.risks import MEASURES, History
+from swjm_core.models.risks import MEASURES
 from swjm_core.prediction.caseload import Caseload
+from swjm_core.prediction.discharges.history import History
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.terms.inputs import Input
 from swjm_core.words import counted, named
@@ -188,9 +189,9 @@ def make_forecast(
     """`values` are the baseline's, by variable. One that is None, NaN or left out is unknown."""
     if len(scenarios) > MAX_SCENARIOS:
         raise InputError(f"Compare at most {MAX_SCENARIOS} scenarios with the baseline.")
-    horizons = horizons_ahead(estimate.description, history)
+    horizons = horizons_ahead(estimate, history)
     horizon = usual_horizon(horizons) if horizon is None else require_choice("The horizon", horizon, horizons)
-    reach = estimate.description.reliable_follow_up - (history.alive_at if history else 0)
+    reach = estimate.reach(history)
     times = np.union1d(reach * np.linspace(0, 1, POINTS) ** 1.5, list(horizons))
     rows = [values, *({**values, **scenario.changes} for scenario in scenarios)]
     frame = pd.DataFrame(
@@ -198,10 +199,12 @@ def make_forecast(
     )
     lived = history._replace(values=frame.iloc[0].to_dict()) if history and scenarios else history
     caseload = Caseload(estimate, frame, lived)
+    if caseload.questions:
+        raise InputError(" ".join(dict.fromkeys(text for own in caseload.questions.values() for text in own)))
     table = caseload.intervals(np.array(list(horizons), dtype=float))
     table[[measure not in available_measures(estimate) for measure in MEASURES]] = np.nan
     ranks, curves = caseload.percentiles(horizon), caseload.curves(times)[:2]
-    parts = caseload.contributions.transpose(2, 0, 1)
+    parts = caseload.contributions(horizon).transpose(2, 0, 1)
     entries = [[entry(estimate.encoding[name], row.get(name)) for name in estimate.variables] for row in rows]
     outlooks = tuple(
         Outlook(
@@ -212,7 +215,7 @@ def make_forecast(
                 for measure, cells in zip(MEASURES, table[:, k].tolist(), strict=True)
             },
             dict(zip(OUTCOMES, curves[:, k], strict=True)),
-            {o: dict(zip(estimate.variables, parts[k, j].tolist(), strict=True)) for j, o in enumerate(OUTCOMES)},
+            {o: dict(zip(caseload.bars, parts[k, j].tolist(), strict=True)) for j, o in enumerate(OUTCOMES)},
             dict(zip(OUTCOMES, ranks[k].tolist(), strict=True)),
         )
         for k, name in enumerate(_names(scenarios))
@@ -222,7 +225,7 @@ def make_forecast(
 
 def _column(variable: Input, rows: Sequence[Mapping[str, Any]]) -> Any:
     """Plain floats where it can, which encode fastest."""
-    cells = [variable.stand_in if pd.isna(value := row.get(variable.name)) else value for row in rows]
+    cells = [np.nan if pd.isna(value := row.get(variable.name)) else value for row in rows]
     numbers = not variable.is_text and all(isinstance(cell, int | float) for cell in cells)
     return np.array(cells, dtype=float) if numbers else cells
 

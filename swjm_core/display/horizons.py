@@ -9,8 +9,8 @@ from swjm_core.errors import InputError
 from swjm_core.words import number_text
 
 if TYPE_CHECKING:
-    from swjm_core.models.risks import History
-    from swjm_core.prediction.population import Description
+    from swjm_core.prediction.discharges.history import History
+    from swjm_core.prediction.parameters import Parameters
 
 YEAR = {"days": 365.0, "weeks": 52.0, "months": 12.0, "years": 1.0}
 WITHIN_A_YEAR = {
@@ -35,12 +35,11 @@ def horizons(follow_up: float, unit: str | None) -> dict[float, str]:
     return dict(sorted((rounded | customary).items()))
 
 
-def horizons_ahead(cohort: Description, history: History | None = None) -> dict[float, str]:
+def horizons_ahead(estimate: Parameters, history: History | None = None) -> dict[float, str]:
     """The horizons that a model's cohort supports, counted from the end of any history."""
-    left = cohort.reliable_follow_up - (history.alive_at if history else 0)
+    cohort, left = estimate.description, estimate.reach(history)
     if not left > 0:
-        limit = moment_text(cohort.reliable_follow_up, cohort.time_unit)
-        raise InputError(f"Too few patients were followed past {limit} to forecast from then. Give an earlier time.")
+        raise InputError("Too few of the cohort's patients were followed for so long to forecast from then.")
     found = horizons(left, cohort.time_unit)
     return {time: duration_text(time, None) for time in found} if history and not cohort.time_unit else found
 

@@ -46,9 +46,9 @@ def _about(fit: Fit) -> dict[str, Any]:
         "cohort": {"patients": cohort.n_patients, "readmissions": cohort.n_readmissions, "deaths": cohort.n_deaths},
         "settings": asdict(fit.settings),
         "ratio": MODELS[fit.settings.model].ratio,
-        "estimate": fit.estimate.kind,
+        "estimate": fit.selected.kind,
         **_search(fit),
-        "frailty_variance": fit.estimate.frailty_variance if MODELS[fit.settings.model].can.estimate_frailty else None,
+        "frailty_variance": fit.selected.frailty_variance if MODELS[fit.settings.model].can.estimate_frailty else None,
         "notes": [*cohort.notes, *fit.model_notes],
     }
 
@@ -61,7 +61,7 @@ def _search(fit: Fit) -> dict[str, Any]:
 
 
 def _coefficients(fit: Fit) -> pd.DataFrame:
-    estimate = fit.estimate
+    estimate = fit.selected
     columns = {name: getattr(estimate, name) for name in ("alpha", "alpha_se", "beta", "beta_se")}
     penalized = {"alpha_penalized": fit.penalized.alpha, "beta_penalized": fit.penalized.beta}
     return pd.DataFrame(columns | penalized).rename_axis("term")

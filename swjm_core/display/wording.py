@@ -41,7 +41,7 @@ def describe_fit(fit: Fit) -> str:
         "prespecified" if fit.prespecified else f"{PENALTIES[settings.penalty].title.lower()} penalty",
     ]
     if model.can.estimate_frailty:
-        parts.append(f"frailty variance {fit.estimate.frailty_variance:.2f}" if settings.frailty else "no frailty")
+        parts.append(f"frailty variance {fit.selected.frailty_variance:.2f}" if settings.frailty else "no frailty")
     if not fit.prespecified:
         chosen_by = {fit.cv.lambda_1se: "one-standard-error rule", fit.cv.lambda_min: "best in cross-validation"}
         parts.append(f"lambda {number_text(fit.lambda_)} ({chosen_by.get(fit.lambda_, 'chosen by hand')})")

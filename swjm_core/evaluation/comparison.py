@@ -111,7 +111,7 @@ def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Com
     overview = pd.DataFrame({"Candidates": (roles != NOT_SELECTED).sum(), "Picked": picked.count()})
     overview = overview.assign(**{role.capitalize(): (roles == role).sum() for role in ROLES})
     overview["Frailty variance"] = [
-        fit.estimate.frailty_variance
+        fit.selected.frailty_variance
         if fit.settings.frailty and MODELS[fit.settings.model].can.estimate_frailty
         else np.nan
         for fit in fits
@@ -131,7 +131,7 @@ def _setting(name: str, value: object) -> str:
 
 def _reversed_variables(fits: Sequence[Fit]) -> list[str]:
     """The variables with a term that raises an outcome in one fit and lowers it in another."""
-    values = np.array([[fit.estimate.alpha, fit.estimate.beta] for fit in fits])
+    values = np.array([[fit.selected.alpha, fit.selected.beta] for fit in fits])
     reverses = ((values > 0).any(axis=0) & (values < 0).any(axis=0)).any(axis=0)
     encoding = encoding_of(fits[0].cohort)
     return [encoding.names[owner] for owner in encoding.owner[reverses]]

@@ -114,7 +114,7 @@ def repeat_recovery(
         for position, penalty in enumerate(penalties):
             monitor.update((done + position / len(penalties)) / seeds, f"Cohort {done + 1} of {seeds}")
             fit = cv_stagewise(cohort, model=design.model, penalty=penalty, monitor=monitor.silent())
-            for kind, estimate in (("penalized", fit.penalized), ("confirmed", fit.estimate)):
+            for kind, estimate in (("penalized", fit.penalized), ("confirmed", fit.selected)):
                 found = recover(simulation, estimate)
                 lines.append([seed, penalty, kind, found.wrong, found.error, *found.counts.sum()])
     monitor.update(1.0, "Done")

@@ -8,6 +8,7 @@ from swjm_core.arrays import Floats
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.models.follow_up import Baselines
 from swjm_core.models.risks import BaselineError, Prognosis, Situation
+from swjm_core.models.waiting import AfterWaiting
 
 
 class Capabilities(NamedTuple):
@@ -17,7 +18,6 @@ class Capabilities(NamedTuple):
     give_hazard_ratios: bool  # a ratio multiplies a rate; otherwise it changes the speed of a clock
     follow_changing_values: bool  # otherwise each patient's first covariates stand throughout
     fit_deaths_alone: bool  # in data without readmissions
-    use_history: bool  # forecast from later than the start of follow-up
 
 
 class Process(NamedTuple):
@@ -42,7 +42,7 @@ class ModelKind:
     can: Capabilities
     equations: str  # "module:Class" of its `interface.Model`, imported when a fit first needs it
     check: Callable[[Cohort], list[str]]  # notes on how it will read a cohort, or an InputError if it cannot
-    prognosis: Callable[[Baselines, Situation, BaselineError], Prognosis]
+    prognosis: Callable[[Baselines, Situation, BaselineError], Prognosis | AfterWaiting]
     process: Process
 
     def phrase(self, ratio: float) -> str:

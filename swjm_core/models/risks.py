@@ -4,8 +4,7 @@ Each model says how a patient's ratios act on the baselines, by building a `Prog
 An array that is "by patient" has the shape (patients, 1), or is a plain number where it is the same for everyone.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,14 +15,6 @@ MEASURES = ("readmission_risk", "death_risk", "event_free", "expected_readmissio
 MAX_FRAILTY_VARIANCE = 10.0
 POWER_RANGE = (-2.0, 5.0)  # of the frailty's power on death
 ByPatient = Floats | float
-
-
-class History(NamedTuple):
-    """The patient is alive at `alive_at`, after this many readmissions. Forecast times then count from `alive_at`."""
-
-    alive_at: float
-    readmissions: int = 0
-    values: Mapping[str, Any] | None = None  # the covariates until then, where they differ from those forecast with
 
 
 class FrailtyLaw(NamedTuple):
@@ -39,8 +30,8 @@ class Situation(NamedTuple):
     ratios: Floats  # (2, patients) for readmission and for death
     variance: ByPatient  # of the frailty
     power: ByPatient  # of the frailty, on death
-    history: History | None = None
-    past_ratios: Floats | None = None  # (2, patients) during the history, where they differ
+    since: float = 0.0  # how long they have been at home since the first discharge, without a readmission
+    past_ratios: Floats | None = None  # (2, patients) during that time, where they differ
 
     def of(self, patients: slice) -> "Situation":
         """Some of the patients, where the frailty's law is the same for all."""
@@ -58,7 +49,7 @@ class BaselineError:
         """Over the stretch from 0 to `time`."""
         return 1.0
 
-    def after(self, which: int, time: float, speed: ByPatient = 1.0) -> ByPatient:
+    def after(self, which: int, time: ByPatient, speed: ByPatient = 1.0) -> ByPatient:
         """Over the stretch from `time` to the forecast's horizon, on a clock that runs at `speed`."""
         return 1.0
 

@@ -1,21 +1,23 @@
 """From standardised coefficients to an estimate on the original scale, with its baselines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats
+from swjm_core.cohort.cohort import Cohort
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
 from swjm_core.models.linear import predictors
 from swjm_core.models.risks import FrailtyLaw, Situation
 from swjm_core.models.root import Start
+from swjm_core.prediction.background import CohortBackground
 from swjm_core.prediction.curves import risk_curves
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.parameters import Frailty, covariance_table
-from swjm_core.prediction.population import LEVELS, Description, RiskSpread
+from swjm_core.prediction.parameters import Frailty, StoredBackground, covariance_table
+from swjm_core.prediction.population import LEVELS, Description, RiskSpread, follow_up_marks
 from swjm_core.prediction.resampling import draws_of, resamples_of
 from swjm_core.prediction.uncertainty import Draws
 from swjm_core.selection.refit import Refit
@@ -23,7 +25,6 @@ from swjm_core.selection.settings import Settings
 from swjm_core.selection.solving import solve
 
 BASELINE_STEPS = 4096  # bounds a saved model's size, and moves a risk by under 0.001
-HANDFUL = 20
 SPREAD_PATIENTS = 2000
 SPREAD_TIMES = 61
 
@@ -86,10 +87,9 @@ def build_estimate(
     baselines = Baselines(*(c.thinned(BASELINE_STEPS) for c in design.model.baselines(eta, frailty)))
     outcome, term = np.nonzero(np.zeros_like(theta) if refit is None else refit.mask)
     covariance = np.zeros((0, 0)) if refit is None else refit.covariance / np.outer(*[design.scale[term]] * 2)
-    exits = np.sort(cohort.stop[cohort.last_rows])
-    follow_up = float(np.median(exits)), float(exits[-min(HANDFUL, len(exits) // 2 + 1)]), float(exits[-1])
+    follow_up = follow_up_marks(cohort.stop[cohort.last_rows])
     counts = cohort.n_patients, cohort.n_readmissions, cohort.n_deaths
-    return Estimate(
+    estimate = Estimate(
         settings=settings,
         kind=kind,
         encoding=design.encoding,
@@ -103,6 +103,11 @@ def build_estimate(
         details=CohortDetails(design, theta, frailty, baselines, settings.seed, refit, unsure),
         notes=notes,
     )
+    return with_background(estimate, cohort)
+
+
+def with_background(estimate: Estimate, cohort: Cohort) -> Estimate:
+    return replace(estimate, background=CohortBackground(replace(estimate, background=StoredBackground()), cohort))
 
 
 def _linear_predictors(design: DesignMatrix, theta: Floats, exact: bool) -> Floats:
@@ -116,7 +121,7 @@ def _risk_spread(design: DesignMatrix, eta: Floats, frailty: FrailtyLaw, baselin
     units = design.first_units()
     ratios = np.exp(eta[:, units[np.lexsort(eta[:, units])]])
     ratios = ratios[:, np.unique(np.linspace(0, design.n - 1, SPREAD_PATIENTS).round().astype(int))]
-    times = design.cohort.stop.max() * np.linspace(0, 1, SPREAD_TIMES) ** 2
+    times = follow_up_marks(design.cohort.stop[design.cohort.last_rows])[2] * np.linspace(0, 1, SPREAD_TIMES) ** 2
     risks = risk_curves(design.name, baselines, Situation(ratios, *frailty), times)[:2]
     # A patient whose own clock has run past the follow-up keeps their last risk, so that the order stays whole.
     quantiles = np.quantile(np.fmax.accumulate(risks, axis=2), LEVELS, axis=1, method="nearest").swapaxes(0, 1)

@@ -11,11 +11,15 @@ import pandas as pd
 from swjm_core.arrays import Floats
 from swjm_core.errors import InputError, require_choice, write_file
 from swjm_core.models.catalog import MODELS, OUTCOMES
-from swjm_core.models.risks import MEASURES, History
+from swjm_core.models.risks import MEASURES
 from swjm_core.prediction.caseload import INTERVAL_PARTS, Caseload
+from swjm_core.prediction.discharges.history import History
 from swjm_core.prediction.parameters import Parameters
 from swjm_core.prediction.saved import model_bytes
 from swjm_core.prediction.uncertainty import Z_95
+from swjm_core.words import counted
+
+MOST_QUESTIONS = 10
 
 Times = float | Sequence[float] | Floats
 Patients: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -29,7 +33,7 @@ class Risks:
     death_risk: pd.DataFrame
     event_free: pd.DataFrame
     expected_readmissions: pd.DataFrame
-    contributions: pd.DataFrame  # patients by (outcome, variable): log ratios against the average patient
+    contributions: pd.DataFrame  # patients by (outcome, variable or history): log ratios against the average patient
     ratios: pd.DataFrame  # patients by outcome: all of them together, as a ratio
     notes: tuple[str, ...]
 
@@ -79,23 +83,25 @@ class Estimate(Parameters):
         """Risks by each time, with covariates held at the values given. Columns are matched by name."""
         frame, at = as_frame(patients), checked_times(times)
         caseload = Caseload(self, frame, history)
-        parts, ratios, curves = caseload.contributions, caseload.ratios, caseload.curves(at)
+        curves, parts = _answered(caseload).curves(at), caseload.contributions(at.max())
         readmission, death, event_free, expected = (
             pd.DataFrame(values, frame.index, pd.Index(at, name="time")) for values in curves
         )
-        columns = pd.MultiIndex.from_product([OUTCOMES, self.variables], names=["outcome", "variable"])
+        columns = pd.MultiIndex.from_product([OUTCOMES, caseload.bars], names=["outcome", "variable"])
         contributions = pd.DataFrame(parts.reshape(len(columns), len(frame)).T, frame.index, columns)
-        total = pd.DataFrame(ratios.T, frame.index, list(OUTCOMES))
-        return Risks(readmission, death, event_free, expected, contributions, total, self._notes(frame, curves, at))
+        logs = sum(parts.swapaxes(0, 1), np.zeros((2, len(frame))))  # bar by bar, so the batch has no say in a sum
+        total = pd.DataFrame(np.exp(logs.clip(-200, 200)).T, frame.index, list(OUTCOMES))
+        notes = (*_questions(caseload, frame), *self._notes(frame, np.delete(curves, list(caseload.questions), 1), at))
+        return Risks(readmission, death, event_free, expected, contributions, total, notes)
 
     def intervals(self, patients: Patients, times: Times, history: History | None = None) -> pd.DataFrame:
         """A row per measure, patient and time: the estimate and its difference from the first patient's.
 
-        The 95% limits allow for the baselines, the frailty variance, and each variable's effect on both outcomes, but
-        not for variables that were left out. A penalised estimate has none.
+        The 95% limits allow for the baselines, the frailty, each variable's effect on both outcomes, and any unknown
+        value. Only the forecast's allow for the variables that were left out. A penalised estimate has none.
         """
         frame, at = as_frame(patients), checked_times(times)
-        table = Caseload(self, frame, history).intervals(at).reshape(-1, len(INTERVAL_PARTS))
+        table = _answered(Caseload(self, frame, history)).intervals(at).reshape(-1, len(INTERVAL_PARTS))
         index = pd.MultiIndex.from_product([MEASURES, frame.index, at], names=["measure", "patient", "time"])
         return pd.DataFrame(table, index, list(INTERVAL_PARTS))
 
@@ -124,8 +130,10 @@ class Estimate(Parameters):
             notes.append("Only first readmissions were recorded, so there is no expected number of readmissions.")
         if not self.description.n_deaths:
             notes.append("The cohort held no deaths, so a death risk of 0 says nothing about this patient.")
-        if filled := [name for name in self.variables if frame[name].hasnans]:
-            notes.append(f"Missing values of {', '.join(filled)} were taken as the cohort's typical value.")
+        if unknown := [own.name for own in self.in_use[0].inputs if own.unknown(frame[own.name]).any()]:
+            averaged = self.background.first_moments is not None
+            fate = "averaged over, given the known ones" if averaged else "taken as the cohort's typical value"
+            notes.append(f"Unknown values of {', '.join(unknown)} were {fate}.")
         return tuple(notes)
 
     def __repr__(self) -> str:
@@ -133,6 +141,20 @@ class Estimate(Parameters):
         frailty = f", frailty variance {self.frailty_variance:.3g}" if info.can.estimate_frailty else ""
         table = repr(self.summary().round(4)) if self.variables else "No variable is in the model."
         return "\n".join([f"{info.title}, {self.kind}{frailty}", table, *self.notes])
+
+
+def _answered(caseload: Caseload) -> Caseload:
+    """In a list, a patient with a doubtful value is left blank. Where that leaves nobody, the question is an error."""
+    if caseload.questions and len(caseload.questions) == caseload.n_patients:
+        raise InputError(" ".join(caseload.questions[0]))
+    return caseload
+
+
+def _questions(caseload: Caseload, frame: pd.DataFrame) -> list[str]:
+    asked = sorted(caseload.questions.items())
+    notes = [f"No forecast for patient {frame.index[at]}: {' '.join(own)}" for at, own in asked[:MOST_QUESTIONS]]
+    rest = len(asked) - MOST_QUESTIONS
+    return notes + [f"Likewise for {counted(rest, 'more patient')}."] * (rest > 0)
 
 
 def as_frame(patients: Patients) -> pd.DataFrame:

@@ -15,10 +15,12 @@ from swjm_core.errors import InputError, require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.heavy_users import heavy_users
-from swjm_core.models.risks import FrailtyLaw, History
+from swjm_core.models.risks import FrailtyLaw
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.building import build_estimate, estimate_from_refit
+from swjm_core.prediction.discharges.history import History
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
+from swjm_core.prediction.forecast.build import Forecaster
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection import roles
 from swjm_core.selection.confirmation import Confirmation, confirm
@@ -45,6 +47,7 @@ class Fit:
     search: Search | None  # None for a prespecified model
     confirmation: Confirmation | None
     path_notes: tuple[str, ...]
+    forecaster: Forecaster
 
     @property
     def cohort(self) -> Cohort:
@@ -130,7 +133,17 @@ class Fit:
 
     @property
     def estimate(self) -> Estimate:
-        """The estimate that predictions use."""
+        """The estimate that predictions use: the forecast."""
+        return self.forecast
+
+    @property
+    def forecast(self) -> Estimate:
+        """Every effect curved and shrunken, in the variables that earn a place on the form. It ignores lambda."""
+        return self.forecaster.forecast()
+
+    @property
+    def selected(self) -> Estimate:
+        """The estimate behind the roles: the confirmed one, or without confirmation the penalised one."""
         return self.confirmed or self.penalized
 
     def at(self, lam: float, monitor: Monitor | None = None) -> "Fit":

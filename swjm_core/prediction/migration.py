@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from swjm_core.prediction.parameters import StoredBackground
 from swjm_core.prediction.scorecard import Grade, worst
+from swjm_core.terms.inputs import plausible_limits
 
 GRADES = {  # as a verdict of format 1 words them
     Grade.POOR: ": do not rely on it.",
@@ -13,12 +15,23 @@ GRADES = {  # as a verdict of format 1 words them
 
 
 def from_format_1(model: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no curves, and its frailty acted on death with the power 1."""
+    """Format 1 had no curves and no background, and its frailty acted on death with the power 1."""
     draws, card = model["draws"], model["scorecard"]
     grade = worst(grade for grade, words in GRADES.items() if words in card["verdict"])
     return model | {
         "coefficients": [model["alpha"], model["beta"]],
         "frailty": {"variance": model["frailty_variance"], "power": 1.0, "variance_se": None, "power_se": None},
-        "draws": draws and draws | {"power": [1.0] * len(draws["variance"])},
+        "draws": draws and draws | {"power": [1.0] * len(draws["variance"]), "offsets": None},
+        "variables": [_with_limits(variable) for variable in model["variables"]],
+        "background": StoredBackground()._asdict(),
+        "smooth": False,
         "scorecard": card | {"grade": grade and grade.name},
     }
+
+
+def _with_limits(variable: dict[str, Any]) -> dict[str, Any]:
+    if variable["type"] != "numeric":
+        return variable
+    extremes = variable["low"], variable["high"]
+    least, most = plausible_limits(extremes, extremes, variable["typical"], variable["whole"])
+    return variable | {"least": least, "most": most}

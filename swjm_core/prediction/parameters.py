@@ -9,11 +9,16 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
+from swjm_core.errors import InputError
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.follow_up import Baselines
+from swjm_core.prediction.discharges.at_home import AtHome
+from swjm_core.prediction.discharges.history import History
+from swjm_core.prediction.discharges.later import LaterDischarges
 from swjm_core.prediction.population import Description, RiskSpread
 from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.prediction.uncertainty import Draws
+from swjm_core.prediction.unknowns import Moments
 from swjm_core.selection.settings import Settings
 from swjm_core.terms.curves import Curve
 from swjm_core.terms.encoding import Encoding
@@ -46,6 +51,39 @@ class StoredDetails(NamedTuple):
     risk_spread: RiskSpread
 
 
+class Background(Protocol):
+    """What serves patients with an unknown value or a history. A model saved in format 1 has none of it."""
+
+    @property
+    def first_moments(self) -> Moments | None:
+        """Of the terms in use at first discharges, less the average patient's."""
+
+    @property
+    def later_moments(self) -> Moments | None: ...
+
+    @property
+    def first_at_home(self) -> AtHome | None: ...
+
+    @property
+    def later(self) -> LaterDischarges | None:
+        """None also where the cohort has too few discharges after a readmission."""
+
+    @property
+    def later_draws(self) -> Draws | None: ...
+
+    @property
+    def later_at_home(self) -> AtHome | None: ...
+
+
+class StoredBackground(NamedTuple):
+    first_moments: Moments | None = None
+    later_moments: Moments | None = None
+    first_at_home: AtHome | None = None
+    later: LaterDischarges | None = None
+    later_draws: Draws | None = None
+    later_at_home: AtHome | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Parameters:
     """Arrays run over the encoding's terms, on the original scale. A term that is left out has coefficients of 0.
@@ -67,6 +105,8 @@ class Parameters:
     details: Details
     notes: tuple[str, ...] = ()
     scorecard: Scorecard = field(default_factory=Scorecard)
+    background: Background = field(default_factory=StoredBackground)
+    smooth: bool = False  # whether the baselines hide the times of events
 
     @property
     def model(self) -> str:
@@ -91,6 +131,34 @@ class Parameters:
     @property
     def risk_spread(self) -> RiskSpread:
         return self.details.risk_spread
+
+    @property
+    def why_not_after_readmission(self) -> str:
+        """Empty if the model can forecast for a patient who has been readmitted."""
+        if self.first_event_only:
+            return "The cohort recorded only first readmissions, so it cannot forecast after one."
+        if self.background.later:
+            return ""
+        if self.background.first_moments is None:
+            return (
+                "This model was saved by an earlier release, whose forecasts after a readmission were far too low. "
+                "It needs refitting before it can make one."
+            )
+        return "Too few of the cohort's patients went home after a readmission to forecast from then."
+
+    def reach(self, history: History | None = None) -> float:
+        """How far ahead of this history the cohort's follow-up is reliable."""
+        if history is None or not history.readmitted:
+            return self.description.reliable_follow_up - (history.alive_at if history else 0)
+        if (later := self.background.later) is None:
+            raise InputError(self.why_not_after_readmission)
+        # Without a time at home, the usual one is taken: that of readmissions falling at random.
+        home = (
+            history.alive_at / (history.readmissions + 1)
+            if history.since_discharge is None
+            else history.since_discharge
+        )
+        return later.reliable_follow_up - float(np.max(home))
 
     @property
     def frailty_variance(self) -> float:

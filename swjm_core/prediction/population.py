@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from swjm_core.arrays import Floats
+from swjm_core.terms.privacy import crowd_quantiles
 
+HANDFUL = 20
 LEVELS = (np.arange(100) + 0.5) / 100
 
 
@@ -18,6 +20,13 @@ class Description(NamedTuple):
     longest_follow_up: float
     time_unit: str | None
     first_event_only: bool
+
+
+def follow_up_marks(lengths: Floats) -> tuple[float, float, float]:
+    """The median, reliable and longest follow-up. Each is a mean over a few patients, so it is nobody's own."""
+    reliable = 1 - min(HANDFUL / len(lengths), 0.5)
+    median, reliable, longest = crowd_quantiles(np.sort(lengths), np.array([0.5, reliable, 1])).tolist()
+    return median, reliable, longest
 
 
 class RiskSpread(NamedTuple):

@@ -9,11 +9,9 @@ from swjm_core.arrays import Floats
 from swjm_core.models.design import DesignMatrix
 from swjm_core.models.follow_up import Baselines
 from swjm_core.models.risks import MAX_FRAILTY_VARIANCE, POWER_RANGE, FrailtyLaw
-from swjm_core.prediction.uncertainty import Draws, curve_times
+from swjm_core.prediction.uncertainty import N_DRAWS, Draws, curve_times
 from swjm_core.selection.refit import Refit, least_variances
 from swjm_core.selection.solving import Solution
-
-N_RESAMPLES = 200
 
 
 class Resample(NamedTuple):
@@ -42,7 +40,7 @@ def resamples_of(design: DesignMatrix, solution: Solution, refit: Refit, seed: i
     added[np.ix_(here, here)] += refit.imputation_covariance[np.ix_(there, there)]
     variances, axes = np.linalg.eigh(added)
     spread = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
-    for _ in range(N_RESAMPLES):
+    for _ in range(N_DRAWS):
         multipliers = patient_multipliers(rng, design.n)
         change, theta = influence @ (multipliers - 1), solution.theta
         theta[mask] += change[:-2] + spread @ rng.standard_normal(len(spread))

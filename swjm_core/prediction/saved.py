@@ -1,4 +1,4 @@
-"""A model as one versioned JSON file. It holds no patient rows or ids."""
+"""A model as one versioned JSON file. It holds nothing that can point to a person."""
 
 import hashlib
 import json
@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from swjm_core.prediction.parameters import Parameters
+from swjm_core.models.follow_up import Baselines
+from swjm_core.prediction.anonymity import anonymous
+from swjm_core.prediction.parameters import Background, Parameters
 from swjm_core.terms.curves import Curve
 from swjm_core.terms.groups import TermGroup
 
@@ -15,6 +17,7 @@ FORMAT, VERSION = "swjm model", 2
 
 
 def model_bytes(estimate: Parameters) -> bytes:
+    estimate = anonymous(estimate)
     draws, spread = estimate.draws, estimate.risk_spread
     model = {
         "kind": estimate.kind,
@@ -28,7 +31,9 @@ def model_bytes(estimate: Parameters) -> bytes:
         "frailty": {name: None if np.isnan(value) else value for name, value in estimate.frailty._asdict().items()},
         "estimated": list(estimate.covariance.index),
         "covariance": estimate.covariance.to_numpy(),
-        "baselines": {name: curve._asdict() for name, curve in estimate.baselines._asdict().items()},
+        "baselines": _baselines_record(estimate.baselines),
+        "smooth": estimate.smooth,
+        "background": _background_record(estimate.background, with_draws=draws is not None),
         "draws": draws and draws._asdict(),
         "risk_spread": {"times": spread.times, "quantiles": np.nan_to_num(spread.quantiles, nan=-1)},
         "notes": estimate.notes,
@@ -44,7 +49,31 @@ def _group_record(group: TermGroup) -> dict[str, Any]:
         return {"type": "numeric", **curve.pop("number"), "curve": curve}
     if group.reference is None:
         return {"type": "numeric", **asdict(group.inputs[0])}
-    return {"type": "categorical", "reference": group.reference, **asdict(group.inputs[0])}
+    category = group.inputs[0]
+    return {
+        "type": "categorical",
+        "name": category.name,
+        "typical": category.typical,
+        "levels": category.choices,
+        "reference": group.reference,
+    }
+
+
+def _baselines_record(baselines: Baselines) -> dict[str, Any]:
+    return {name: curve._asdict() for name, curve in baselines._asdict().items()}
+
+
+def _background_record(background: Background, with_draws: bool) -> dict[str, Any]:
+    later, later_draws = background.later, background.later_draws if with_draws else None
+    return {
+        "first_moments": background.first_moments and background.first_moments._asdict(),
+        "later_moments": background.later_moments and background.later_moments._asdict(),
+        "first_at_home": background.first_at_home and background.first_at_home._asdict(),
+        "later": later
+        and vars(later) | {"scale": later.scale._asdict(), "baselines": _baselines_record(later.baselines)},
+        "later_draws": later_draws and later_draws._asdict(),
+        "later_at_home": background.later_at_home and background.later_at_home._asdict(),
+    }
 
 
 def _plain(value: Any) -> Any:

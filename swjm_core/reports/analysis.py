@@ -37,7 +37,7 @@ LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "N
 
 def analysis_report(fit: Fit, scorecard: Scorecard | None = None, per: str = "round") -> str:
     """An HTML page. `scorecard` holds what validation and stability found; `per` is the step of each ratio."""
-    cohort, estimate, settings = fit.cohort, fit.estimate, fit.settings
+    cohort, estimate, settings = fit.cohort, fit.selected, fit.settings
     scorecard, table = scorecard or estimate.scorecard, effects(fit, per)
     return render(
         "analysis.html",
@@ -145,5 +145,5 @@ def _charts(fit: Fit, table: pd.DataFrame) -> dict[str, Any]:
         "paths": {o: inline_svg(path_chart(fit.path, o, fit.lambda_), WIDTH) for o in OUTCOMES},
         "cross_validation": inline_svg(cross_validation_chart(fit), WIDTH, 200),
         "forest": forest,
-        "baselines": {o: inline_svg(baseline_chart(fit.estimate, o), WIDTH // 2, 150) for o in OUTCOMES},
+        "baselines": {o: inline_svg(baseline_chart(fit.selected, o), WIDTH // 2, 150) for o in OUTCOMES},
     }

@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats, Ints
+from swjm_core.arrays import Flags, Floats, Ints, firsts
 from swjm_core.cohort.cohort import RARE_REFERENCE, Cohort
 from swjm_core.errors import InputError
 from swjm_core.tables.spelling import label
 from swjm_core.terms.groups import Indicators, Straight, TermGroup
-from swjm_core.terms.inputs import Category, Input, number_input
+from swjm_core.terms.inputs import Category, Input, Measurement, number_input, plausible_limits
+from swjm_core.terms.privacy import CROWD, crowd_quantiles
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ def encoding_of(cohort: Cohort) -> Encoding:
     return _learnt[cohort]
 
 
+def plain_encoding(names: list[str]) -> Encoding:
+    """For columns that are terms already."""
+    return Encoding(tuple(Straight(Measurement(name, 0.0, 0.0, 0.0, False, -np.inf, np.inf)) for name in names))
+
+
 def learn_encoding(
     frame: pd.DataFrame,
     first_rows: Ints | None = None,
@@ -114,9 +120,16 @@ def _straight(name: str, values: pd.Series, rows: Ints) -> Straight:
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
     seen, first = numbers[np.isfinite(numbers)], numbers[rows][np.isfinite(numbers[rows])]
     if not len(seen):
-        return Straight(number_input(name, 0.0, 0.0, 0.0, True))
+        return Straight(number_input(name, 0.0, 0.0, 0.0, True, 0.0, 1.0))
     typical, whole = float(np.median(first if len(first) else seen)), bool((seen == np.rint(seen)).all())
-    return Straight(number_input(name, typical, float(seen.min()), float(seen.max()), whole))
+    extremes = float(seen.min()), float(seen.max())
+    if whole and extremes[0] >= 0 and extremes[1] <= 1:
+        return Straight(number_input(name, typical, *extremes, True, 0.0, 1.0))
+    ordered = np.sort(seen[firsts(seen)] if len(seen) > len(rows) else seen)  # a patient's repeats count once
+    low, *tails, high = crowd_quantiles(ordered, np.array([0, 0.01, 0.99, 1])).tolist()
+    low, high = (float(np.floor(low)), float(np.ceil(high))) if whole else (low, high)
+    limits = plausible_limits(extremes, (tails[0], tails[1]), typical, whole)
+    return Straight(number_input(name, typical, low, high, whole, *limits))
 
 
 def _indicators(name: str, values: pd.Series, rows: Ints, reference: str | None, pooled: tuple[str, ...]) -> Indicators:
@@ -129,4 +142,13 @@ def _indicators(name: str, values: pd.Series, rows: Ints, reference: str | None,
         reference = levels[0] if counts[0] >= RARE_REFERENCE * len(rows) else typical
     elif reference not in levels:
         raise InputError(f"'{reference}' is not a level of '{name}'. Choose a reference from: {', '.join(levels)}.")
-    return Indicators(Category(name, typical, levels, pooled), reference)
+    rare = tuple(
+        level
+        for code, level in enumerate(levels)
+        if counts[code] < CROWD and _patients_with(values.cat.codes.to_numpy() == code, rows) < CROWD
+    )
+    return Indicators(Category(name, typical, levels, pooled, rare), reference)
+
+
+def _patients_with(marked: Flags, first_rows: Ints) -> int:
+    return int(np.logical_or.reduceat(marked, first_rows).sum())

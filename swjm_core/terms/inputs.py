@@ -12,16 +12,23 @@ from swjm_core.errors import InputError
 from swjm_core.tables.spelling import MISSING, YES_NO, fold, label
 from swjm_core.words import number_text
 
+FARTHEST = 3  # times as far from the median as the cohort's extreme
+
 
 @dataclass(frozen=True)
 class Measurement:
-    """A number. `typical` is the patients' median, and `low` to `high` is the cohort's range."""
+    """A number. `typical` is the patients' median, and `low` to `high` is the cohort's range, short of its extremes.
+
+    A value beyond `least` to `most` is so far from the cohort's that it must be a slip, or in another unit.
+    """
 
     name: str
     typical: float
     low: float
     high: float
     whole: bool
+    least: float
+    most: float
 
     is_text: ClassVar[bool] = False
     choices: ClassVar[tuple[int, ...]] = ()  # none to pick from: any number can be typed
@@ -33,7 +40,7 @@ class Measurement:
 
     @property
     def range_text(self) -> str:
-        return f"{number_text(self.low, 6)} to {number_text(self.high, 6)}"
+        return f"{number_text(self.low, 4)} to {number_text(self.high, 4)}"
 
     def value_of(self, cell: Any) -> float:
         return float(YES_NO.get(fold(cell), cell) if isinstance(cell, str) else cell)
@@ -44,6 +51,23 @@ class Measurement:
     def outside(self, values: Any) -> Flags:
         """Which of these lie beyond the cohort's range."""
         return np.asarray((values < self.low) | (values > self.high))
+
+    def unknown(self, values: pd.Series) -> Flags:
+        return np.asarray(pd.isna(values.array))
+
+    def questions(self, values: pd.Series) -> dict[int, str]:
+        """By position, a question about each value that cannot be meant."""
+        numbers = self.read(values)
+        return {
+            int(at): self._question(numbers[at])
+            for at in np.flatnonzero((numbers < self.least) | (numbers > self.most))
+        }
+
+    def _question(self, value: float) -> str:
+        said = f"{self.name} is {self.text(value)}"
+        if value < 0 <= self.least:
+            return f"{said}, but it was never below 0 in the cohort. Is that a slip?"
+        return f"{said}, far outside the cohort's {self.range_text}. Is that a slip, or another unit?"
 
     def read(self, values: pd.Series) -> Floats:
         """A column as finite numbers, with the stand-in where it is empty."""
@@ -68,6 +92,9 @@ class Flag(Measurement):
     def text(self, value: Any) -> str:
         return {0: "No", 1: "Yes"}.get(value) or super().text(value)
 
+    def _question(self, value: float) -> str:
+        return f"{self.name} is {self.text(value)}, but can only be yes (1) or no (0). Which is it?"
+
     def read(self, values: pd.Series) -> Floats:
         if not pd.api.types.is_numeric_dtype(values):
             values = values.astype(object).map(lambda cell: YES_NO.get(fold(cell), cell))
@@ -82,6 +109,7 @@ class Category:
     typical: str
     levels: tuple[str, ...]
     pooled: tuple[str, ...] = ()  # rare values that count as the level "other"
+    rare: tuple[str, ...] = ()  # levels of so few patients that a saved model does not name them
 
     is_text: ClassVar[bool] = True
     whole: ClassVar[bool] = True  # there is nothing between two levels
@@ -124,6 +152,16 @@ class Category:
         """A level has no range to lie beyond."""
         return np.zeros(np.shape(values), dtype=bool)
 
+    def unknown(self, values: pd.Series) -> Flags:
+        """Empty cells, and words for one that are not levels. The level "missing" says that nobody recorded it."""
+        cells, distinct = pd.factorize(values.array)
+        marks = set(MISSING) - set(map(fold, self.levels))
+        return np.array([*(fold(label(cell)) in marks for cell in distinct), True])[cells]
+
+    def questions(self, values: pd.Series) -> dict[int, str]:
+        """None: a level that the model has not seen is refused outright."""
+        return {}
+
     def read(self, values: pd.Series) -> Ints:
         """A column as positions in `levels`."""
         cells, distinct = pd.factorize(values.array)  # an empty cell gets -1, which picks the None below
@@ -133,7 +171,34 @@ class Category:
 Input = Measurement | Category
 
 
-def number_input(name: str, typical: float, low: float, high: float, whole: bool) -> Measurement:
-    """A flag if only 0 and 1 were seen, or else a measurement."""
-    kind = Flag if whole and low >= 0 and high <= 1 else Measurement
-    return kind(name, typical, low, high, whole)
+def number_input(
+    name: str, typical: float, low: float, high: float, whole: bool, least: float, most: float
+) -> Measurement:
+    """A flag if only 0 and 1 are possible, or else a measurement."""
+    kind = Flag if whole and (least, most) == (0, 1) else Measurement
+    return kind(name, typical, low, high, whole, least, most)
+
+
+def plausible_limits(
+    extremes: tuple[float, float], tails: tuple[float, float], median: float, whole: bool
+) -> tuple[float, float]:
+    """From a cohort's smallest and largest values, and those 1% from either end. Rounded, so as to reveal neither."""
+    (smallest, largest), (low_tail, high_tail) = extremes, tails
+    if whole and smallest >= 0 and largest <= 1:
+        return 0.0, 1.0
+    width = largest - smallest
+    least = median - max(FARTHEST * (median - smallest), width)
+    most = median + max(FARTHEST * (largest - median), width)
+    if smallest >= 0:
+        # Skewed values spread by factors. One more step of the size that the tail's last step had is no surprise.
+        most = max(most, largest * largest / high_tail if high_tail > 0 else 0.0)
+        least = max(least, smallest * min(1 / FARTHEST, smallest / low_tail) if smallest > 0 else 0.0)
+    return _rounded_away(least, smallest), _rounded_away(most, largest)
+
+
+def _rounded_away(limit: float, extreme: float) -> float:
+    """To the first digit of their distance, and away from the extreme."""
+    if limit in (extreme, 0):
+        return float(limit)
+    step = 10.0 ** np.floor(np.log10(min(abs(limit - extreme), abs(limit))))
+    return float((np.ceil if limit > extreme else np.floor)(limit / step) * step)

@@ -76,7 +76,7 @@ def test_the_template_is_a_valid_list(predict, sample_fit):
 
 def test_bad_input_names_its_place(predict, patients):
     assert "'Lives alone', 'COPD'" in predict(patients.drop(columns=["COPD", "Lives alone"]))
-    assert "at most 1439 days" in predict(patients, "--at", "1450")
+    assert "at most 1440 days" in predict(patients, "--at", "1450")
     assert "not a saved model" in predict(patients, model=SAMPLES["bladder1"].path)
     patients.loc[4, "NYHA class"] = "V"
     assert "Row 6: Column 'NYHA class' has the value 'V'" in predict(patients)

@@ -17,7 +17,7 @@ from swjm_core.tables.export import to_xlsx
 def test_a_ratio_is_that_between_two_patients_one_step_apart(sample_fit, per):
     row = effects(sample_fit, per).loc["Age (years)"]
     pair = sample_fit.cohort.baseline.iloc[[0, 0]].assign(**{"Age (years)": [60, 60 + row["step"]]})
-    younger, older = sample_fit.predict(pair.reset_index(drop=True), [30]).ratios["death"]
+    younger, older = sample_fit.confirmed.predict(pair.reset_index(drop=True), [30]).ratios["death"]
     assert row["death_ratio"] == pytest.approx(older / younger)
     assert row["death_low"] < row["death_ratio"] < row["death_high"]
 

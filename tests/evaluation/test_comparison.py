@@ -20,10 +20,10 @@ def fits():
 
 
 def with_coefficients(fit, alpha, beta):
-    alpha, beta = (pd.Series(side + [0] * (10 - len(side)), fit.estimate.alpha.index, float) for side in (alpha, beta))
-    estimate = SimpleNamespace(alpha=alpha, beta=beta, scale=fit.estimate.scale, frailty_variance=0.0)
+    alpha, beta = (pd.Series(side + [0] * (10 - len(side)), fit.selected.alpha.index, float) for side in (alpha, beta))
+    estimate = SimpleNamespace(alpha=alpha, beta=beta, scale=fit.selected.scale, frailty_variance=0.0)
     kept = {name: getattr(fit, name) for name in ("cohort", "settings", "summary")}
-    return SimpleNamespace(**kept, estimate=estimate, roles=roles_of(alpha, beta))
+    return SimpleNamespace(**kept, selected=estimate, roles=roles_of(alpha, beta))
 
 
 def test_each_kind_of_disagreement_is_named_and_listed_first(fits):
@@ -45,7 +45,7 @@ def test_each_column_is_its_own_fit(fits):
     for name, fit in zip("ab", fits, strict=True):
         assert compared.roles[name].to_dict() == fit.roles.to_dict()
         line = compared.effects.set_index(["fit", "term", "outcome"]).loc[name, "x1", "readmission"]
-        assert line["ratio"] == pytest.approx(np.exp(fit.estimate.alpha["x1"] * effects(fits[0])["step"]["x1"]))
+        assert line["ratio"] == pytest.approx(np.exp(fit.selected.alpha["x1"] * effects(fits[0])["step"]["x1"]))
     assert set(compared.effects["measure"]) == {"hazard ratio", "time-acceleration factor"}
 
 

@@ -116,7 +116,8 @@ def test_contributions_add_up_per_variable_against_the_average_patient(cohort, e
 
 
 def test_there_is_no_number_beyond_follow_up(cohort, estimate):
-    result = estimate.predict(cohort.baseline[:1], [cohort.stop.max(), cohort.stop.max() + 1])
+    result = estimate.predict(cohort.baseline[:1], [estimate.follow_up, estimate.follow_up + 1])
+    assert estimate.follow_up == pytest.approx(np.sort(cohort.stop[cohort.last_rows])[-5:].mean())
     assert result.death_risk.isna().to_numpy().tolist() == [[False, True]]
     assert "beyond the cohort's follow-up" in result.notes[0]
 

@@ -8,12 +8,13 @@ from numpy.testing import assert_allclose
 import swjm_core as sw
 from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.prediction import opening, saved
+from swjm_core.prediction.anonymity import anonymous
 from swjm_core.prediction.scorecard import Grade, Metric
 
 VERSION_1 = plain.FIXTURES / "model_v1.json"
 
 
-@pytest.mark.parametrize("kind", ["confirmed", "penalized"])
+@pytest.mark.parametrize("kind", ["forecast", "confirmed", "penalized"])
 @pytest.mark.parametrize("model", ["jfm", "jscm"])
 def test_a_reopened_model_answers_the_same(model, kind, tmp_path):
     cohort = sw.load_sample("heart_failure")
@@ -25,7 +26,10 @@ def test_a_reopened_model_answers_the_same(model, kind, tmp_path):
     )
     estimate.save(tmp_path / "model.json")
     reopened, patients = sw.load_model(tmp_path / "model.json"), cohort.baseline[:5]
+    estimate, partly_known = anonymous(estimate), patients.assign(COPD=np.nan)
     for answer in (
+        lambda e: e.intervals(partly_known, 90, sw.History(200)),
+        lambda e: e.intervals(partly_known, 90, sw.History(200, 2, since_discharge=20)),
         lambda e: e.intervals(patients, [30, 365, 9999]),
         lambda e: e.percentiles(patients, 90),
         sw.Estimate.summary,
@@ -39,7 +43,7 @@ def test_a_reopened_model_answers_the_same(model, kind, tmp_path):
 
 def test_a_model_without_variables_or_deaths_survives():
     cohort, _ = plain.simulated(n=100, alpha=[], beta=[], rates=(1, 1e-9), seed=1)
-    estimate = sw.cv_stagewise(cohort).confirmed
+    estimate = anonymous(sw.cv_stagewise(cohort).confirmed)
     reopened = sw.load_model(saved.model_bytes(estimate))
     assert reopened.variables == []
     assert_allclose(reopened.intervals({"other": 1}, 1), estimate.intervals({"other": 1}, 1), atol=1e-10)
@@ -51,6 +55,21 @@ def test_the_version_1_file_opens_whole():
     assert_allclose(estimate.intervals(frozen["patients"], frozen["times"]), frozen["intervals"], rtol=0, atol=1e-10)
     assert estimate.description[:3] == (300, 292, 81)
     assert estimate.scorecard.metrics[0].auc == 0.7
+
+
+def test_the_version_1_file_forecasts_as_it_did_until_a_readmission_and_then_asks_for_a_refit():
+    frozen, estimate = plain.reference("model_v1_more_answers"), sw.load_model(VERSION_1)
+    for own in (estimate, sw.load_model(saved.model_bytes(estimate))):
+        with pytest.raises(sw.InputError, match="refitting"):
+            own.predict(frozen["patients"], 30, sw.History(180, 2))
+    assert_allclose(estimate.intervals(frozen["patients"], 90, sw.History(180)), frozen["intervals"], atol=1e-10)
+
+
+def test_saving_changes_none_of_the_forecasts_answers(sample_fit, sample_model):
+    patients, history = sample_fit.cohort.baseline[:3], sw.History(300, 1)
+    reopened = sw.load_model(sample_model)
+    assert_allclose(reopened.intervals(patients, 90, history), sample_fit.forecast.intervals(patients, 90, history))
+    assert saved.model_bytes(reopened) == sample_model.read_bytes()
 
 
 def resealed(change):

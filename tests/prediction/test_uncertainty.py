@@ -53,7 +53,7 @@ def test_intervals_hold_the_estimate_and_ignore_the_batch(cohort, history):
 
 
 def test_a_penalised_estimate_claims_no_interval(cohort):
-    table = sw.cv_stagewise(cohort, confirm=False).estimate.intervals(cohort.baseline[:1], 1)
+    table = sw.cv_stagewise(cohort, confirm=False).penalized.intervals(cohort.baseline[:1], 1)
     assert table.notna().all().to_dict() == {name: name in ("estimate", "difference") for name in table}
 
 

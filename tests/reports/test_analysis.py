@@ -40,7 +40,7 @@ def test_a_reader_can_rebuild_a_risk_from_the_page(page, sample_fit):
     variance = float(re.search(r"frailty variance v is (\d\.\d+)", page.text)[1])
     power = float(re.search(r"its power k is\s+(\d\.\d+)", page.text)[1])
     risk = 1 - gamma(1 / variance, scale=variance).expect(lambda g: np.exp(-(g**power) * np.exp(total) * baseline))
-    assert risk == pytest.approx(sample_fit.predict(patient, 365).death_risk.iloc[0, 0], abs=1e-5)
+    assert risk == pytest.approx(sample_fit.confirmed.predict(patient, 365).death_risk.iloc[0, 0], abs=1e-5)
 
 
 def test_the_methods_give_the_actual_settings_and_repeat_the_fit(awkward_frame, awkward_names):

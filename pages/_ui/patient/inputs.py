@@ -15,8 +15,7 @@ from swjm_core.cohort.cohort import MISSING_LEVEL
 from swjm_core.display.effects import round_step
 from swjm_core.display.entries import entry
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
-from swjm_core.models.catalog import MODELS
-from swjm_core.models.risks import History
+from swjm_core.prediction.discharges.history import History
 from swjm_core.terms.inputs import Input, Measurement
 
 KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -30,9 +29,6 @@ def form(estimate: Estimate, start: Mapping[str, Any], key: str) -> dict[str, An
 
 
 def history(estimate: Estimate, key: str) -> History | None:
-    if not MODELS[estimate.model].can.use_history:
-        st.caption("This model forecasts from the start of follow-up. Only a joint frailty model takes a history.")
-        return None
     if not st.toggle("Add what has happened since: time alive and readmissions", key=f"{key}-history", **KEPT):
         return None
     st.caption("Staying alive, and being readmitted or not, tell how frail a patient is. The forecast then starts now.")

@@ -59,7 +59,7 @@ def _answers(estimate: sw.Estimate, values: Mapping[str, Any], key: str, patient
 
 
 def choose_horizon(estimate: sw.Estimate, key: str, history: sw.History | None = None) -> float:
-    options = horizons_ahead(estimate.description, history)
+    options = horizons_ahead(estimate, history)
     labels = {time: escape(name) for time, name in options.items()}
     return widgets.choice("Look ahead", labels, f"{key}-{labels}", default=usual_horizon(options), wrap=True)
 

@@ -136,7 +136,7 @@ def _own_fit(
     """The model without borrowing, and the coefficients that it was asked to estimate."""
     if covariates is None:
         fit = cv_stagewise(cohort, monitor=monitor, **asdict(settings))
-        own = fit.confirmed or fit.penalized
+        own = fit.selected
         return fit.design, own, _variable_mask(fit.design, _theta(fit.design, own) != 0)
     design = DesignMatrix(cohort, settings.model, settings.frailty)
     names, mask = chosen_variables(encoding_of(cohort), covariates), np.zeros((2, len(design.scale)), dtype=bool)

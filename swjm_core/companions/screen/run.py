@@ -97,7 +97,7 @@ def screen(
     require_number("subsamples", subsamples, 0, 1000, whole=True)
     patients, outcomes, notes = _prepared(cohort, seed)
     model = model or cv_stagewise(cohort, seed=seed, monitor=monitor.silent())
-    estimate, real = model.estimate if isinstance(model, Fit) else model, features(patients)
+    estimate, real = model.selected if isinstance(model, Fit) else model, features(patients)
     tables, terms, curves, per_outcome = {}, {}, {}, 1 + tune + bool(subsamples)
     for position, name in enumerate(outcomes):
         which, total = OUTCOMES.index(name), per_outcome * len(outcomes)

@@ -91,17 +91,17 @@ class Stability:
         """Each risk by `time`, averaged over the patients with `variable` set to each value, and the refits' band."""
         fit, encoding = self.fit, encoding_of(self.fit.cohort)
         require_choice("The variable", variable, encoding.names)
-        require_number("The time", time, 0, fit.estimate.follow_up)
+        require_number("The time", time, 0, fit.selected.follow_up)
         grid = dependence_grid(encoding[variable], fit.cohort.baseline[variable])
         spaced = np.unique(np.linspace(0, fit.design.n - 1, DEPENDENCE_PATIENTS).round().astype(int))
         patients = fit.cohort.baseline.iloc[fit.design.patients[spaced]]
         risks = partial(average_risks, patients=patients, grid=grid, time=float(time), model=fit.settings.model)
         refits = np.array([risks(one.curves) for one in self.refits if one.curves is not None])
-        return dependence_table(grid, risks(curves_of(fit.estimate, encoding.names)), refits)
+        return dependence_table(grid, risks(curves_of(fit.selected, encoding.names)), refits)
 
     def scores(self, estimate: Estimate | None = None) -> dict[str, Any]:
         """The headline for one of the fit's estimates, as keywords for `Estimate.scored`."""
-        estimate = estimate or self.fit.estimate
+        estimate = estimate or self.fit.selected
         shares = self.selection["selected"].dropna()
         shares = shares[shares.index.isin(estimate.variables)]
         return {"subsamples": self.subsamples, "selected": tuple(zip(shares.index, shares.tolist(), strict=True))}
@@ -115,7 +115,7 @@ class Stability:
     def groups(self) -> dict[Steadiness, list[str]]:
         """The model's variables by how often they were selected, and those that it missed."""
         shares = self.selection["selected"].dropna()
-        inside = shares.index.isin(self.fit.estimate.variables)
+        inside = shares.index.isin(self.fit.selected.variables)
         cases = {
             Steadiness.STABLE: inside & (shares >= STABLE),
             Steadiness.LIKELY: inside & (shares >= FRAGILE) & (shares < STABLE),
@@ -195,7 +195,7 @@ def stability(
     if (n := fit.cohort.n_patients) < 2 * MIN_PATIENTS:
         raise InputError(f"Refitting on half needs at least {2 * MIN_PATIENTS} patients; these data hold {n}.")
     base = power.base_of(fit, watcher)
-    left_out = [v.name for v in encoding_of(fit.cohort).groups if v.terms and v.name not in fit.estimate.variables]
+    left_out = [v.name for v in encoding_of(fit.cohort).groups if v.terms and v.name not in fit.selected.variables]
     items: list[Any] = [
         *((partial(refit, plan), k) for k in range(subsamples)),
         *((partial(race, plan), k) for k in range(noise_draws)),

@@ -28,7 +28,7 @@ def constant_effects(fit: Fit, monitor: Monitor | None = None) -> pd.DataFrame:
 
     `p` tests their difference, and is NaN where either half has too few events. The table is empty for a JSCM.
     """
-    estimate, cohort = fit.confirmed or fit.penalized, fit.cohort
+    estimate, cohort = fit.selected, fit.cohort
     if not MODELS[estimate.model].can.give_hazard_ratios or not estimate.variables:
         return pd.DataFrame(columns=EFFECT_COLUMNS)
     encoding, parts = estimate.in_use
@@ -83,7 +83,7 @@ def residual_groups(fit: Fit) -> pd.DataFrame:
 
     Their difference is the group's summed martingale residual. `p` tests all of a variable's groups together.
     """
-    design, estimate = fit.design, fit.confirmed or fit.penalized
+    design, estimate = fit.design, fit.selected
     (encoding, parts), patient = estimate.in_use, design.model.patient
     fitted = design.with_terms(encoding)
     eta = predictors(parts[:2] * fitted.scale, fitted.z)

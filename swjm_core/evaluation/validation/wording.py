@@ -7,7 +7,13 @@ from typing import Any
 import pandas as pd
 
 OUTCOME_TITLES = {"readmission": "First readmission", "death": "Death"}
-KIND_TITLES = {"confirmed": "Confirmed", "penalized": "Penalised", "unpenalized": "Unpenalised", "borrowed": "Borrowed"}
+KIND_TITLES = {
+    "forecast": "Forecast",
+    "confirmed": "Confirmed",
+    "penalized": "Penalised",
+    "unpenalized": "Unpenalised",
+    "borrowed": "Borrowed",
+}
 SAMPLE_TITLES = {"held out": "Held out", "outside": "Outside cohort", "apparent": "Apparent"}
 
 

@@ -16,7 +16,6 @@ JFM = ModelKind(
         give_hazard_ratios=True,
         follow_changing_values=True,
         fit_deaths_alone=True,
-        use_history=True,
     ),
     equations="swjm_core.models.frailty.equations:FrailtyModel",
     check=lambda cohort: [],

@@ -13,7 +13,6 @@ from swjm_core.models.risks import (
     Competition,
     Frailty,
     Hazard,
-    History,
     NoFrailty,
     Prognosis,
     Situation,
@@ -72,19 +71,16 @@ class PoweredFrailty(NamedTuple):
 
 def prognosis(baselines: Baselines, situation: Situation, error: BaselineError) -> Prognosis:
     """Until the first readmission, the next event has baselines of its own."""
-    every_event = _competition(baselines, EVERY_EVENT, situation, error)
-    if situation.history and situation.history.readmissions:
-        return Prognosis(every_event, every_event)
-    return Prognosis(every_event, _competition(baselines, FIRST_EVENT, situation, error))
+    return Prognosis(*(_competition(baselines, pair, situation, error) for pair in (EVERY_EVENT, FIRST_EVENT)))
 
 
 def _competition(
     baselines: Baselines, pair: tuple[int, int], situation: Situation, error: BaselineError
 ) -> Competition:
-    since = situation.history.alive_at if situation.history else 0.0
+    since = situation.since
     readmission, death = (
         Hazard(
-            baselines[which].after(since) if situation.history else baselines[which],
+            baselines[which].after(since) if since else baselines[which],
             level=ratio[:, None] * error.after(which, since),
         )
         for which, ratio in zip(pair, situation.ratios, strict=True)
@@ -95,19 +91,16 @@ def _competition(
 
 
 def _frailty_now(baselines: Baselines, pair: tuple[int, int], situation: Situation, error: BaselineError) -> Frailty:
-    """(P7) Readmissions raise the frailty's mean, and time without an event lowers it."""
-    variance, history = situation.variance, situation.history or History(0.0)
+    """(P7) Time without an event lowers the frailty's mean."""
+    variance, since = situation.variance, situation.since
     ratios = situation.ratios if situation.past_ratios is None else situation.past_ratios
     escaped, survived = (
-        ratio[:, None] * baselines[which].at(np.array(history.alive_at)) * error.until(which, history.alive_at)
-        if history.alive_at
-        else 0.0
+        ratio[:, None] * baselines[which].at(np.array(since)) * error.until(which, since) if since else 0.0
         for which, ratio in zip(pair, ratios, strict=True)
     )
-    evidence = 1 + variance * history.readmissions
 
     def gamma_after(exposure: ByPatient) -> GammaFrailty:
-        return GammaFrailty(evidence / (1 + variance * exposure), variance / evidence)
+        return GammaFrailty(1 / (1 + variance * exposure), variance)
 
     if np.all(situation.power == 1):
         return gamma_after(escaped + survived)

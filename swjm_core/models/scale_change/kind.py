@@ -46,7 +46,6 @@ JSCM = ModelKind(
         give_hazard_ratios=False,
         follow_changing_values=False,
         fit_deaths_alone=False,
-        use_history=False,
     ),
     equations="swjm_core.models.scale_change.equations:ScaleChangeModel",
     check=_check,

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import swjm_core as sw
 from swjm_core.display.forecast import make_forecast
+from swjm_core.prediction.anonymity import anonymous
 from swjm_core.terms.encoding import encoding_of
 
 SIM = sw.generate_data(150, 10, scenario=1, seed=3, frailty_variance=0.5)
@@ -64,12 +65,12 @@ def test_each_outcome_takes_a_right_model_and_declines_a_wrong_one(tmp_path):
     assert result.estimate.beta_se.isna().all()
     result.save(tmp_path / "model.json")
     saved, patients = sw.load_model(tmp_path / "model.json"), COHORT.baseline.head()
-    assert_allclose(saved.predict(patients, 2).death_risk, result.predict(patients, 2).death_risk)
+    assert_allclose(saved.predict(patients, 2).death_risk, anonymous(result.estimate).predict(patients, 2).death_risk)
     assert "no intervals" in make_forecast(saved, patients.iloc[0].to_dict(), [], None, 2).caveats[-1]
 
 
 def test_a_declined_model_leaves_the_own_fit():
-    assert_allclose(both(sw.borrow(COHORT, ratios(-TRUTH)).estimate), both(sw.cv_stagewise(COHORT).estimate))
+    assert_allclose(both(sw.borrow(COHORT, ratios(-TRUTH)).estimate), both(sw.cv_stagewise(COHORT).confirmed))
 
 
 def test_a_saved_model_with_another_reference_level_is_restated():

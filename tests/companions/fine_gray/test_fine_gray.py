@@ -203,7 +203,7 @@ def test_both_models_are_scored_against_the_same_event(cause):
 def test_selection_is_set_beside_the_joint_models(sample_fit):
     fit = sw.fit_fine_gray(sample_fit.cohort, penalizer=0.05)
     chosen_by = selection_beside(fit, sample_fit)["chosen_by"]
-    joint = sample_fit.estimate.alpha.abs() + sample_fit.estimate.beta.abs()
+    joint = sample_fit.confirmed.alpha.abs() + sample_fit.confirmed.beta.abs()
     theirs, ours = ({term.split("=")[0] for term in values.index[values != 0]} for values in (joint, fit.coef))
     assert set(chosen_by.index[chosen_by == "Both"]) == ours & theirs != set()
     assert set(chosen_by.index[chosen_by == "Joint model only"]) == theirs - ours != set()

@@ -53,7 +53,7 @@ def test_the_headline_travels_in_a_saved_model(result, tmp_path):
     result.estimate.save(tmp_path / "model.json")
     card = sw.load_model(tmp_path / "model.json").scorecard
     assert card.subsamples == 20
-    assert dict(card.selected) == result.selection["selected"][result.fit.estimate.variables].to_dict()
+    assert dict(card.selected) == result.selection["selected"][result.fit.confirmed.variables].to_dict()
 
 
 def test_row_order_ids_and_column_order_have_no_say(small):
@@ -70,7 +70,7 @@ def test_row_order_ids_and_column_order_have_no_say(small):
 def test_partial_dependence_is_the_average_prediction(small, name):
     table, patients = small.partial_dependence(name, 0.8), small.fit.cohort.baseline
     for value, rows in list(table.groupby("value"))[:: 1 if name == "x1" else 7]:
-        risks = small.fit.predict(patients.assign(**{name: value}), 0.8)
+        risks = small.fit.confirmed.predict(patients.assign(**{name: value}), 0.8)
         expected = [risks.readmission_risk.mean().item(), risks.death_risk.mean().item()]
         np.testing.assert_allclose(rows["risk"], expected, atol=0.002)
     assert ((table["low"] >= 0) & (table["low"] < table["high"]) & (table["high"] <= 1)).all()

@@ -1,0 +1,62 @@
+"""An estimate with nothing left in it that could point to a person, as it goes into a file."""
+
+import re
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from swjm_core.models.catalog import MODELS
+from swjm_core.prediction.parameters import Parameters, StoredDetails
+from swjm_core.prediction.smoothing import smooth_baselines, smooth_draws
+from swjm_core.terms.groups import Indicators, TermGroup
+from swjm_core.terms.inputs import Category, Measurement
+
+AnEstimate = TypeVar("AnEstimate", bound=Parameters)
+
+
+def anonymous(estimate: AnEstimate) -> AnEstimate:
+    return _without_rare_names(estimate if estimate.smooth else _smoothed(estimate))
+
+
+def _smoothed(estimate: AnEstimate) -> AnEstimate:
+    on_calendar = MODELS[estimate.model].can.give_hazard_ratios
+    baselines = smooth_baselines(estimate.baselines, estimate.description, on_calendar)
+    draws = estimate.draws and smooth_draws(estimate.draws, estimate.baselines, baselines)
+    return replace(estimate, baselines=baselines, details=StoredDetails(draws, estimate.risk_spread), smooth=True)
+
+
+def _without_rare_names(estimate: AnEstimate) -> AnEstimate:
+    """Rare levels are numbered instead, wherever they are named, and the values pooled as "other" are forgotten."""
+    old = estimate.encoding
+    encoding = replace(old, groups=tuple(map(_anonymous_group, old.groups)))
+    renamed = dict(zip(old.terms, encoding.terms, strict=True))
+    covariance = estimate.covariance.rename(index=renamed, columns=renamed, level="term")
+    hidden = [name for own in old.inputs if isinstance(own, Category) for name in (*own.rare, *own.pooled)]
+    notes = tuple(_without(hidden, note) for note in estimate.notes)
+    return replace(estimate, encoding=encoding, covariance=covariance, notes=notes)
+
+
+def _anonymous_group(group: Any) -> TermGroup:
+    if not isinstance(group, Indicators):
+        return replace(group, number=_anonymous_number(group.number))
+    category = group.category
+    stand_ins = {level: f"rare level {k + 1}" for k, level in enumerate(category.rare)}
+    typical, reference, *levels = (
+        stand_ins.get(own, own) for own in (category.typical, group.reference, *category.levels)
+    )
+    return Indicators(Category(category.name, typical, tuple(levels)), reference)
+
+
+def _anonymous_number(number: Measurement) -> Measurement:
+    """The median is one patient's value, so it is rounded."""
+    if number.whole or not number.high > number.low:
+        return number
+    return replace(number, typical=round(number.typical, 2 - int(np.floor(np.log10(number.high - number.low)))))
+
+
+def _without(names: list[str], note: str) -> str:
+    """A note names a level after "=" or "is", or in quotes."""
+    for name in sorted(names, key=len, reverse=True):
+        note = re.sub(rf"(=|\bis |'){re.escape(name)}(?!\w)", r"\1a rare level", note)
+    return note

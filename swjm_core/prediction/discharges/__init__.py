@@ -1,0 +1,1 @@
+"""Forecasts from any discharge, and from any day after one."""
