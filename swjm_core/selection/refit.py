@@ -20,6 +20,7 @@ from swjm_core.terms.encoding import Encoding
 from swjm_core.words import named
 
 FEW_PATIENTS = 20
+POWER_HELD = "These data hardly tell how strongly the frailty acts on death, so its power is held at 1."
 FAILED = (
     "The solver did not reach a solution, so these coefficients are its last attempt. No variable was removed for "
     "that, and none could be tested. Try fewer variables, or the fit without frailty."
@@ -55,6 +56,7 @@ class PooledFit:
     solutions: tuple[Solution, ...]
     imputed: tuple[str, ...]
     solver_notes: tuple[str, ...]
+    estimates_power: bool
 
     @property
     def mask(self) -> Flags:
@@ -66,11 +68,16 @@ class PooledFit:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        imputation = (
-            f"For roles and ratios, missing values of {named(list(self.imputed))} were imputed {IMPUTATIONS} times "
-            "from the other variables and the outcomes, and the results pooled."
-        )
-        return (*self.solver_notes, *[imputation] * bool(self.imputed), *[FAILED] * (not self.converged))
+        notes = list(self.solver_notes)
+        if self.imputed:
+            notes.append(
+                f"For roles and ratios, missing values of {named(list(self.imputed))} were imputed {IMPUTATIONS} times "
+                "from the other variables and the outcomes, and the results pooled."
+            )
+        variance, power = self._estimates[:, -2:].T
+        if self.estimates_power and variance.any() and (power == 1).all():
+            notes.append(POWER_HELD)
+        return (*notes, *[FAILED] * (not self.converged))
 
     @cached_property
     def _estimates(self) -> Floats:
@@ -158,7 +165,7 @@ class Refitter:
             mask, start = solution.mask, solution.start
             notes += solution.notes
         self._start, self._start_terms = start, encoding.terms
-        return PooledFit(design, tuple(solutions), imputed, tuple(notes))
+        return PooledFit(design, tuple(solutions), imputed, tuple(notes), self._settings.frailty_power is None)
 
     def score_tests(self, fit: PooledFit, outside: DesignMatrix, test: Ints, n_tests: int) -> Floats:
         """(2, tests) p-values by the sandwich and by the model, for terms that `fit` left out.
