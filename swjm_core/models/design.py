@@ -36,10 +36,9 @@ class DesignMatrix:
         self._units = units[order]
         for values in self.z:
             values[:] = values[order]
-        informative = cohort.n_readmissions > 0 and cohort.n_deaths > 0 and not cohort.first_event_only
         rows = rows.take(np.lexsort((rows.patient, -rows.stop)))
         self.weights = bounded_weights(cohort)[self.patients]
-        self.model = kind(rows, frailty and (informative or always_walk), self.weights)
+        self.model = kind(rows, frailty and (shows_frailty(cohort) or always_walk), self.weights)
         self.event_counts = np.array([np.bincount(rows.patient, flags, self.n) for flags in rows.events])
 
     def _standardize(self) -> Iterator[Floats]:
@@ -99,6 +98,12 @@ class DesignMatrix:
 
     def terms_of(self, variables: tuple[str, ...]) -> Ints:
         return np.flatnonzero(np.isin(self.encoding.owner, [self.encoding.names.index(name) for name in variables]))
+
+
+def shows_frailty(cohort: Cohort) -> bool:
+    """Only patients with more than one event tell how much frailties vary."""
+    events = np.bincount(cohort.patient, cohort.readmission + 1.0 * cohort.death)
+    return bool(events.max() > 1) and not cohort.first_event_only
 
 
 def follow_up(cohort: Cohort) -> FollowUp:

@@ -40,7 +40,7 @@ def check_model(cohort: Cohort, settings: Settings) -> list[str]:
     info = MODELS[settings.model]
     notes = [*cohort.caveats, *info.check(cohort), *heavy_user_notes(cohort)]
     if not cohort.n_deaths:
-        notes.append("There are no deaths, so only readmission is modelled, without frailty.")
+        notes.append("There are no deaths, so only readmission is modelled.")
     elif not cohort.n_readmissions:
         notes.append("There are no readmissions, so only death is modelled, without frailty.")
     elif cohort.first_event_only and settings.frailty and info.can.estimate_frailty:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.design import DesignMatrix
@@ -23,6 +22,7 @@ from swjm_core.terms.curves import Curve
 from swjm_core.terms.encoding import Encoding
 
 LEVEL = 0.05
+BEND_WEIGHT = 1 / 3  # bends are rarer than effects, so a bend's test gets this share of a variable's level
 PROMISING = 0.1  # an addition with a larger p is not tested again after the model has changed
 OVERLAP = 0.3  # additions that correlate more than this are not made in the same round
 BATCH = 12  # additions scored at a time
@@ -38,7 +38,7 @@ class Confirmation:
     supported: Flags  # (2, variables) where there is evidence of an effect
     unestimated: Flags  # (variables,) a candidate that could not be tested where the path had put it
     outcome_p: Floats  # (2, variables) in `kept`, or else in `candidates`
-    n_tests: int  # that the false discovery rate allows for
+    n_tests: float  # that the false discovery rate allows for, by weight
     twins: Mapping[str, str]  # for a variable that was left out, the kept one that stands in for it
     notes: tuple[str, ...]
 
@@ -67,6 +67,14 @@ class _WaldTests(NamedTuple):
     joint: Floats  # (groups,)
     bend: Floats  # (groups,) of a curve's terms but the first
     outcome: Floats  # (2, groups)
+
+
+class _Claim(NamedTuple):
+    """Something that the model holds only on evidence."""
+
+    p: float  # over the test's weight
+    of_bend: bool  # or else that the variable has any effect
+    group: int
 
 
 def _wald_tests(evidence: Evidence, encoding: Encoding) -> _WaldTests:
@@ -98,7 +106,7 @@ class _Hearing:
         self.model = {member.name: member for member in first}
         # What a curve on trial goes back to. A variable that the path did not propose has nothing.
         self.straight = {member.name: member for member in first + self.additions if member.thin} | self.model
-        self.n_tests = len(names) - len(settings.forced) + sum(member.on_trial for member in self.additions)
+        self.n_tests = len(names) - len(settings.forced) + BEND_WEIGHT * sum(own.on_trial for own in self.additions)
         self.tested = np.zeros_like(on_path)
 
     def verdict(self) -> Confirmation:
@@ -177,10 +185,10 @@ class _Hearing:
         # The sandwich of a score cannot be convinced by a few patients, however strong their flag's effect. Such a
         # flag is let in on the model's word, and must then pass either that strict test or a cautious Wald test.
         p = np.where([_is_rare_flag(member) for member in self.additions], by_model, strict)
-        standing = [own for _, _, own in self._claims(_wald_tests(fit.evidence, fit.design.encoding), fit)]
-        family = np.concatenate([p, standing])
-        family = np.pad(family, (0, max(self.n_tests - len(family), 0)), constant_values=1)
-        passes = false_discovery_control(family)[: len(p)] <= LEVEL
+        weighted = p / np.where([member.on_trial for member in self.additions], BEND_WEIGHT, 1)
+        standing = [claim.p for claim in self._claims(_wald_tests(fit.evidence, fit.design.encoding), fit)]
+        ordered = np.sort(np.append(weighted, standing))
+        passes = weighted <= ordered[ordered <= self._bar(np.arange(len(ordered)) + 1)].max(initial=-1)
 
         added: list[Floats] = []
         waiting = []
@@ -211,16 +219,23 @@ class _Hearing:
                 self.tested[:, self.place[member.name]] = wanted[:, owner == k].any(axis=1)
         return self.refitter.score_tests(fit, outside, np.where(wanted, owner, -1), len(batch))
 
-    def _claims(self, tests: _WaldTests, fit: PooledFit) -> list[tuple[int, bool, float]]:
-        """What the model holds on evidence: each group, whether the claim is only of its bend, and its p."""
+    def _bar(self, discoveries: Ints | int) -> Floats:
+        """Benjamini and Hochberg's, for the weakest of that many discoveries."""
+        return np.asarray(LEVEL * discoveries / max(self.n_tests, 1))
+
+    def _claims(self, tests: _WaldTests, fit: PooledFit) -> list[_Claim]:
         claims = []
         for k, name in enumerate(fit.design.encoding.names):
-            member = self.model.get(name)
-            if member and member.on_trial:
-                claims.append((k, True, float(tests.bend[k])))
-            if member and name not in self.settings.forced:
-                joint = min(tests.joint[k], tests.bend[k] if member.on_trial else member.entry_p)
-                claims.append((k, False, member.entry_p if member.thin and not _is_rare_flag(member) else float(joint)))
+            if (member := self.model.get(name)) is None:
+                continue
+            p = min(float(tests.joint[k]), member.entry_p)
+            if member.on_trial:
+                claims.append(_Claim(float(tests.bend[k]) / BEND_WEIGHT, True, k))
+                p = min(p, claims[-1].p)  # a bend that stands is an effect too
+            elif member.thin and not _is_rare_flag(member):
+                p = member.entry_p  # one extreme value can fool any Wald test
+            if name not in self.settings.forced:
+                claims.append(_Claim(p, False, k))
         return claims
 
     def _prune(self, fit: PooledFit) -> bool:
@@ -232,9 +247,9 @@ class _Hearing:
         while self.model:
             tests, group = _wald_tests(evidence, encoding), encoding.owner[evidence.term]
             claims = self._claims(tests, fit)
-            k, of_bend, p = max(claims, key=lambda claim: (claim[2], claim[1]), default=(0, False, 0.0))
+            p, of_bend, k = max(claims, default=_Claim(0.0, False, 0))
             name = encoding.names[k]
-            if p > LEVEL * len(claims) / max(self.n_tests, 1):
+            if p > self._bar(len(claims)):
                 gone = group == k
                 if of_bend and name in self.straight:
                     self.model[name] = replace(self.straight[name], outcomes=self.model[name].outcomes)

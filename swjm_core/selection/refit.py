@@ -9,7 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.design import DesignMatrix
-from swjm_core.models.risks import FrailtyLaw
+from swjm_core.models.risks import MAX_FRAILTY_VARIANCE, FrailtyLaw
 from swjm_core.models.root import Start
 from swjm_core.monitor import Monitor
 from swjm_core.selection.evidence import Evidence, between_imputations, p_values
@@ -21,6 +21,7 @@ from swjm_core.words import named
 
 FEW_PATIENTS = 20
 POWER_HELD = "These data hardly tell how strongly the frailty acts on death, so its power is held at 1."
+AT_LIMIT = f"The frailty variance is at its limit of {MAX_FRAILTY_VARIANCE:g}: a few patients have most of the events."
 FAILED = (
     "The solver did not reach a solution, so these coefficients are its last attempt. No variable was removed for "
     "that, and none could be tested. Try fewer variables, or the fit without frailty."
@@ -75,8 +76,10 @@ class PooledFit:
                 "from the other variables and the outcomes, and the results pooled."
             )
         variance, power = self._estimates[:, -2:].T
-        if self.estimates_power and variance.any() and (power == 1).all():
+        if self.estimates_power and variance.any() and (power == 1).all() and self.design.cohort.n_deaths:
             notes.append(POWER_HELD)
+        if variance.min() > 0.999 * MAX_FRAILTY_VARIANCE:
+            notes.append(AT_LIMIT)
         return (*notes, *[FAILED] * (not self.converged))
 
     @cached_property
@@ -173,6 +176,8 @@ class Refitter:
         `test`, (2, terms of `outside`), says to which test each coefficient belongs, or -1.
         """
         terms = np.flatnonzero((test >= 0).any(axis=0))
+        if not len(terms):
+            return np.ones((2, n_tests))
         versions = [own.exact_terms(terms) for own in self._versions(outside)[1]]
         count = max(len(versions), len(fit.solutions))
         scores, variances = [], np.zeros((2, 2 * len(terms), 2 * len(terms)))

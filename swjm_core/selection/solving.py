@@ -16,6 +16,8 @@ from swjm_core.selection.checks import levels_without_events
 from swjm_core.selection.roots import EquationRoot
 from swjm_core.selection.system import System
 
+RUNAWAY = 12  # no finite coefficient moves a log ratio by this much for each standard deviation
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -66,10 +68,11 @@ def solve(
         root = search(start or cold)
         if not root.converged and start is not None:
             root = again if (again := search(cold)).converged else root
-        if not root.diverging.any():
+        diverging = root.diverging | ((np.abs(root.theta) > RUNAWAY) & (not root.converged))
+        if not diverging.any():
             return Solution(root, mask, tuple(notes))
         # One at a time, since a term that runs away can take others with it.
-        outcome, position = np.unravel_index(np.argmax(np.abs(root.theta) * root.diverging), root.theta.shape)
+        outcome, position = np.unravel_index(np.argmax(np.abs(root.theta) * diverging), root.theta.shape)
         term = np.flatnonzero(mask.any(axis=0))[position]
         mask[outcome, term] = False
         notes.append(

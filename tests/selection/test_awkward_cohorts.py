@@ -101,7 +101,12 @@ def test_the_user_can_set_a_shape():
 
 @pytest.mark.parametrize(
     ("shapes", "message"),
-    [("bent", "shapes must"), ({"age": "U"}, "shape of 'age'"), ({"bmi": "curved"}, "'bmi'"), ({"ward": "curved"}, "'ward'")],
+    [
+        ("bent", "shapes must"),
+        ({"age": "U"}, "shape of 'age'"),
+        ({"bmi": "curved"}, "'bmi'"),
+        ({"ward": "curved"}, "'ward'"),
+    ],
 )
 def test_a_wrong_shape_is_refused(shapes, message):
     with pytest.raises(sw.InputError, match=message):

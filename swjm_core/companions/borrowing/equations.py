@@ -18,8 +18,8 @@ from swjm_core.models.frailty.likelihood import TOLERANCE, Maximum, maximize
 from swjm_core.models.risks import FrailtyLaw
 from swjm_core.models.root import Start
 from swjm_core.monitor import Monitor
+from swjm_core.selection.solving import RUNAWAY
 
-RUNAWAY = 12  # no finite coefficient moves a log hazard by this much for each standard deviation
 FOLD_TOLERANCE = 1e-4
 
 

@@ -46,7 +46,7 @@ class Base(NamedTuple):
     encoding: Encoding  # of its variables
     theta: Floats  # (2, their terms) standardised
     frailty: FrailtyLaw
-    n_tests: int  # that confirmation allowed for
+    n_tests: float  # that confirmation allowed for
 
 
 class Effect(NamedTuple):

@@ -253,7 +253,7 @@ def _search(problem: Problem, theta: Floats, point: Point, step: _Step) -> tuple
     for _ in range(12):
         log_variance, power = np.clip(_coordinates(point.frailty) + length * step.frailty, LOWER, UPPER)
         frailty = FrailtyLaw(
-            float(np.exp(log_variance)) if problem.free[0] else point.frailty.variance,
+            min(float(np.exp(log_variance)), MAX_FRAILTY_VARIANCE) if problem.free[0] else point.frailty.variance,
             float(power) if problem.free[1] else point.frailty.power,
         )
         jumps = tuple(own * np.exp(length * change) for own, change in zip(point.jumps, step.log_jumps, strict=True))

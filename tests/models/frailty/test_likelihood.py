@@ -49,7 +49,11 @@ def test_the_integral_and_its_derivatives_are_those_of_a_fine_grid(variance, pow
     x = np.arange(-250, 9, 0.01)
 
     def plain_integral(change):
-        (hr, hd), shape, k = hazards[..., None] + change[:2, None, None], np.exp(-change[2]) / variance, power + change[3]
+        (hr, hd), shape, k = (
+            hazards[..., None] + change[:2, None, None],
+            np.exp(-change[2]) / variance,
+            power + change[3],
+        )
         log_likelihood = (events[0] + k * events[1])[:, None] * x - hr * np.exp(x) - hd * np.exp(k * x)
         return logsumexp(log_likelihood + loggamma.logpdf(x, shape, -np.log(shape)), axis=1) + np.log(0.01)
 

@@ -9,7 +9,10 @@ from swjm_core.models.interface import BOTH, residuals
 
 @pytest.mark.parametrize("size", [0.0, 0.3])  # at 0, whole days are tied
 def test_a_patients_share_is_the_scores_slope_in_their_weight(size):
-    design, rng = DesignMatrix(plain.simulated(20, n=80, model="jscm", seed=2)[0], "jscm", False), np.random.default_rng(0)
+    design, rng = (
+        DesignMatrix(plain.simulated(20, n=80, model="jscm", seed=2)[0], "jscm", False),
+        np.random.default_rng(0),
+    )
     z = design.exact_terms(np.arange(10))
     eta = size * rng.standard_normal((2, 10)) @ z
 
