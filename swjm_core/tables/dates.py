@@ -109,7 +109,7 @@ def _parse_days(cells: Any, day_first: bool | None) -> Dates:
 
 def from_numbers(numbers: Floats) -> tuple[Floats, str]:
     """Seconds since 1970 for dates that were saved as numbers, and how those were understood."""
-    typical = np.nanmedian(numbers)
+    typical = np.nanmedian(np.unique(numbers))  # most rows may hold one placeholder
     if 18_000_000 < typical < 23_000_000:
         return _midnight(numbers // 10_000, numbers // 100 % 100, numbers % 100), "year, month and day"
     if typical > 1e8:

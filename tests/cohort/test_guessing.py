@@ -106,6 +106,8 @@ def test_in_a_list_the_id_tells_the_rows_apart(other, own):
     ("column", "stay", "other"),
     [
         ("Method of admission", "21 - Emergency: A&E", "11 - Elective: waiting list"),
+        ("Admission Category", "Non-Elective", "Elective Inpatient"),
+        ("Planned readmission", "No", "Yes"),
         ("PRIORITY", "URGENT", "SCHEDULED"),
         ("Aufnahmeart", "Notfall", "Geplant"),
         ("is_elective", False, True),
@@ -129,6 +131,10 @@ def test_planned_stays_and_other_visits_are_not_readmissions(column, stay, other
     [
         ("ADMIMETH", 21, 11, "planned", [11]),
         ("Admission type", "EM", "EL", "planned", ["EL"]),
+        ("Admission method", "Emergency", "Routine", "planned", ["Routine"]),
+        ("elective_surgery", 0, 1, "planned", [1]),
+        ("EncClass", "I", "O", "inpatient", ["I"]),
+        ("Activity", "Emergency admission", "Outpatient attendance", "inpatient", ["Emergency admission"]),
         ("visit_concept_id", 9201, 9202, "inpatient", [9201]),
     ],
 )

@@ -29,6 +29,15 @@ def test_a_placeholder_date_is_empty(none, note):
     assert none in str(refusal(load, stays(), contacts, study_end=None))
 
 
+def test_a_placeholder_among_dates_saved_as_numbers_is_empty():
+    dates = pd.to_datetime(people()[DEATH])
+    for numbers in (
+        dates.dt.strftime("%Y%m%d").fillna("99991231"),
+        (dates - pd.Timestamp("1899-12-30")).dt.days.fillna(0),
+    ):
+        assert counts(load(stays(), people().assign(**{DEATH: numbers}))) == RIGHT
+
+
 @pytest.mark.parametrize("none", ["1900-01-01", "0001-01-01", "1800-01-01"])
 def test_a_placeholder_for_birth_gives_no_age(none):
     born = later(pd.Series(["1940-01-01"] * 60), np.arange(60) * 99).mask(np.arange(60) < 4, none)
@@ -97,11 +106,12 @@ def test_nobody_dies_twice(with_rows, clean):
     assert "row 8: the patient dies in this stay" in str(refusal(load, twice, people()))
 
 
-def test_a_death_without_its_date_is_a_bad_row():
-    patients = people().assign(Deceased=people()[DEATH].notna())
+@pytest.mark.parametrize(("name", "dead", "alive"), [("Deceased", "Y", "N"), ("vital_status", "Dead", "Alive")])
+def test_a_death_without_its_date_is_a_bad_row(name, dead, alive):
+    patients = people().assign(**{name: np.where(people()[DEATH].notna(), dead, alive)})
     assert counts(load(stays(), patients)) == RIGHT
     patients.loc[1, DEATH] = None
-    assert "row 3 of the patient table: 'Deceased' says" in str(refusal(load, stays(), patients))
+    assert f"row 3 of the patient table: '{name}' says" in str(refusal(load, stays(), patients))
 
 
 @pytest.mark.parametrize(("usual", "wild"), [(5, 5000), (5, 50), (140, 14), (37, -1), (1.1, 97)])

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Collection
 
-from swjm_core.tables.column import Column
+from swjm_core.tables.column import CATEGORY, Column
 from swjm_core.tables.spelling import words
 from swjm_core.tables.table import Table
 
 READMISSION = r"(re ?admi\w*|re ?hosp\w*|hospitali[sz]\w*|recur\w*|relapse\w*)"
 DEATH = r"(death|died|dead|deceased|mortality|terminal)"
 TIME = r"(times?|t|days?|weeks?|months?|years?)"
+FATAL = re.compile(r"(patient )?(died|dead|death|deceased|expired)\b")
 HISTORY = re.compile(r"\b(prior|previous|prev|past|history|hx|family|baseline|risk|score|before)\b")
 ID_NAME = re.compile(r"\b(id|mrn|ssn|nhs|uuid|key|\w*(pat|patient|subj|subject|hadm|person|study)id|pid)\b")
 SERIAL = r"(id|no|nr|number|num|key|code|ref|identifier)"
@@ -38,6 +39,7 @@ NAMES = {
     "death_date": [r"dod|date of death", rf".*\b({DEATH}|dod).*"],
     "died": [r"hospital expire flag|(died|death) in (hospital|stay)|in ?hospital (death|mortality)"],
     "fate": [r".*\b(disch\w*|disposition|outcome)\b.*"],
+    "vital_status": [r"(vital|life|living|survival|patient)? ?status"],
     "birth_date": [r".*\b(dob|birth\w*|born)\b.*"],
     "last_contact": [r".*\b(last (contact|seen|follow ?up|known)|(follow ?up|fu) end|end of follow ?up|censor\w*).*"],
 }
@@ -50,10 +52,16 @@ def sureness(part: str, name: str) -> int:
     return 0 if HISTORY.search(said) else next(ranks, 0)
 
 
-def named_for(table: Table, part: str, fits: Callable[[Column], bool], taken: Collection[str] = ()) -> list[Column]:
+def named_for(table: Table, part: str, fits: Callable[[Column], object], taken: Collection[str] = ()) -> list[Column]:
     """The columns whose name and contents suit the part, the surest name first."""
     ranks = {name: rank for name in table.columns if name not in taken and (rank := sureness(part, name))}
     return [table.columns[name] for name in sorted(ranks, key=ranks.__getitem__, reverse=True) if fits(table[name])]
+
+
+def fatal_codes(column: Column) -> tuple[str, ...]:
+    """The values that say in words that the patient died."""
+    levels = column.values.categories[:100] if column.kind == CATEGORY else ()
+    return tuple(level for level in levels if FATAL.match(words(level)))
 
 
 def death_flags(table: Table) -> list[Column]:

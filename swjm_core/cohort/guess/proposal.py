@@ -10,10 +10,10 @@ import numpy as np
 from swjm_core.arrays import Floats
 from swjm_core.cohort.fields import describe_codes
 from swjm_core.cohort.guess.guess import Guess
-from swjm_core.cohort.guess.names import DEATH, NAMES, READMISSION, death_flags, named_for, sureness
+from swjm_core.cohort.guess.names import DEATH, READMISSION, death_flags, named_for, sureness
 from swjm_core.cohort.guess.patient_id import guess_id, guess_row_id, is_one_each
 from swjm_core.cohort.guess.stay_dates import ENDS, guess_stay_dates, seconds_of
-from swjm_core.cohort.guess.stay_kinds import guess_fatal_stays, guess_stay_kind
+from swjm_core.cohort.guess.stay_kinds import guess_fatal_stays, guess_stay_kinds
 from swjm_core.cohort.ids import identify
 from swjm_core.cohort.join import JoinedTable
 from swjm_core.cohort.kinds import LAYOUTS, OUTCOMES, PARTS, STAY_KINDS, Admissions, Layout, column_of
@@ -104,8 +104,8 @@ def with_stay_kinds(table: Table, layout: Layout) -> Layout:
     if not isinstance(layout, Admissions):
         return layout
     proposal = Proposal("admissions", "")
-    for part in (part for part in STAY_KINDS if getattr(layout, part) is None):
-        proposal.take(part, guess_stay_kind(table, part))
+    for part, guess in guess_stay_kinds(table, layout.given(), _times(table, "admissions", layout.given())).items():
+        proposal.take(part, guess)
     return proposal.layout(table, **layout.given())
 
 
@@ -162,26 +162,42 @@ def _is_outcome(column: Column, most_codes: int = 12) -> bool:
 
 
 def _fill(table: Table, proposal: Proposal, given: Mapping[str, Any]) -> Proposal:
+    if proposal.kind == "admissions":
+        _fill_stays(table, proposal, given)
+    else:
+        for part in LAYOUTS[proposal.kind].parts()[1:]:
+            proposal.take(part, _by_name(table, proposal, part))
+        _fill_codes(table, proposal)
+    proposal.take("id", _guess_id(table, proposal.kind, proposal.parts | dict(given)))
+    return proposal
+
+
+def _by_name(table: Table, proposal: Proposal, part: str) -> Guess | None:
+    """For a time or a yes/no outcome."""
+
     def is_time(column: Column) -> bool:
         return column.kind == NUMBER or (column.kind == DATE and proposal.kind == "intervals")
 
-    found: dict[str, Guess | None] = {}
-    if proposal.kind == "admissions":
-        found |= guess_stay_dates(table, given)
-        found |= {part: guess_stay_kind(table, part) for part in STAY_KINDS} if found.keys() & ENDS or given else {}
-    for part in LAYOUTS[proposal.kind].parts()[1:]:
-        taken = [column_of(value) for value in proposal.parts.values()]
-        if part in found or part not in NAMES or (proposal.kind == "admissions" and part not in OUTCOMES):
-            proposal.take(part, found.get(part))
-        elif columns := named_for(table, part, _is_flag if part in OUTCOMES else is_time, taken):
-            holds = "yes or no" if part in OUTCOMES else "times"
-            proposal.take(part, Guess(columns[0].name, f"By its name, and it holds {holds}."))
-    if proposal.kind != "admissions":
-        _fill_codes(table, proposal)
-    elif "died" not in proposal.parts:
-        proposal.take("died", guess_fatal_stays(table))
-    proposal.take("id", _guess_id(table, proposal.kind, proposal.parts | dict(given)))
-    return proposal
+    taken = [column_of(value) for value in proposal.parts.values()]
+    fits, holds = (_is_flag, "yes or no") if part in OUTCOMES else (is_time, "times")
+    columns = named_for(table, part, fits, taken)
+    return Guess(columns[0].name, f"By its name, and it holds {holds}.") if columns else None
+
+
+def _fill_stays(table: Table, proposal: Proposal, given: Mapping[str, Any]) -> None:
+    for part, dates in guess_stay_dates(table, given).items():
+        proposal.take(part, dates)
+    proposal.take("died", _by_name(table, proposal, "died") or guess_fatal_stays(table))
+    for part, kind in guess_stay_kinds(table, given, _times(table, "admissions", proposal.parts | dict(given))).items():
+        proposal.take(part, kind)
+
+
+def _times(table: Table, kind: str, parts: Mapping[str, Any]) -> tuple[Floats, Floats] | None:
+    """When each row starts and ends, if both columns are known."""
+    start, end = (table.find(parts.get(part) or "") for part in (ENDS if kind == "admissions" else ("start", "stop")))
+    if not (start and end) or CATEGORY in (start.kind, end.kind):
+        return None
+    return (seconds_of(start), seconds_of(end)) if kind == "admissions" else (start.values, end.values)
 
 
 def _guess_id(table: Table, kind: str, parts: dict[str, Any]) -> Guess | None:
@@ -189,10 +205,7 @@ def _guess_id(table: Table, kind: str, parts: dict[str, Any]) -> Guess | None:
         return Guess(table.id_column, "Its values are those of the patient table.")
     if kind == "patients":
         return Guess(name, "Named like a patient id.") if (name := guess_row_id(table)) else None
-    columns = [table.find(parts.get(part) or "") for part in (ENDS if kind == "admissions" else ("start", "stop"))]
-    read = seconds_of if kind == "admissions" else lambda column: column.values
-    times = [read(column) for column in columns if column and column.kind != CATEGORY]
-    return guess_id(table, (times[0], times[1]) if len(times) == 2 else None)
+    return guess_id(table, _times(table, kind, parts))
 
 
 def _fill_codes(table: Table, proposal: Proposal) -> None:

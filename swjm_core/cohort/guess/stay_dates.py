@@ -43,7 +43,7 @@ def _is_date(column: Column, admitted: Column | None = None) -> bool:
     """Numbers may be dates that lost their format, if they then fall within a lifetime of the stays."""
     if column.kind != NUMBER or column.missing.all():
         return column.kind == DATE or column.kind == NUMBER
-    if np.nanmedian(column.values) < 1000:
+    if np.nanmedian(np.unique(column.values)) < 1000:
         return False
     if admitted is None or not _is_date(admitted):
         return True

@@ -1,25 +1,34 @@
-"""Which rows are inpatient stays, and which stays planned or fatal. Words are understood; codes are asked about."""
+"""Which rows are inpatient stays, and which stays planned or fatal.
+
+Plain words are understood. Any lesser sign, such as codes in a column called "Admission method", leads to a question.
+"""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from swjm_core.arrays import Flags
+from swjm_core.arrays import Flags, Floats
 from swjm_core.cohort.fields import has_code
 from swjm_core.cohort.guess.guess import Guess
-from swjm_core.cohort.guess.names import named_for
+from swjm_core.cohort.guess.names import fatal_codes, named_for
 from swjm_core.cohort.join import JoinedTable
 from swjm_core.cohort.kinds import Outcome, column_of
 from swjm_core.tables.column import CATEGORY, DATE, Column
+from swjm_core.tables.dates import DAY
 from swjm_core.tables.spelling import words
 from swjm_core.tables.table import Table
 
 MOST_LEVELS = 30
-STAY = r"(admission|admit|adm|stay|spell|episode|visit|encounter|hospitali[sz]ation)"
-FATAL = r"^(patient )?(died|dead|death|deceased|expired)\b"
+GLANCE = 5000  # rows
+FEWEST_VISITS = 10
+ADMISSION = r"((re ?)?admission|admit|adm|stay|spell|episode|hospitali[sz]ation)"
+STAY = rf"({ADMISSION}|visit|encounter)"
+ABOUT_STAYS = rf"({STAY} |patient )?(type|kind|class|priority|status|category|setting)"
 NOT = r"\b(non|not|no|un) ?"
+PLANNED = r"(ele[ck]ti\w+|planned|scheduled|booked|waiting list|day ?case|geplant|programm?[aé]\w*)"
+INPATIENT = r"(in ?patients?|ip|imp|(voll)?station[aä]e?r)"
 # A column that says where the patient came from or went, or what happened at another time, does not say what a row is.
 ELSEWHERE = re.compile(
     r"\b(source|from|origin|location|destination|disposition|disch\w*|referr\w+|follow ?up|next|prior|previous|past)\b"
@@ -32,48 +41,70 @@ class Distinction(NamedTuple):
     yes: str  # a value, or the name of a yes/no column, that marks this kind
     no: str  # one that marks the others
     name: str  # the name of a column that is there to tell them apart
-    otherwise: bool  # what a row is if it is called neither
 
 
-PLANNED = r"(ele[ck]ti\w+|planned|scheduled|booked|waiting list|day ?case|geplant|programm?[aé]\w*)"
-INPATIENT = r"(in ?patients?|ip|imp|(voll)?station[aä]e?r)"
+class Clue(NamedTuple):
+    """One column's reading. With no `signs` beyond the first that drew attention to it, the user is asked."""
+
+    signs: int
+    value: Outcome
+
+
 DISTINCTIONS = {
     "planned": Distinction(
         PLANNED,
         rf"({NOT}{PLANNED}|emergency|emer|urgent|urgente|notfall)",
-        rf"{STAY} ?(type|method|meth|priority|urgency|category)( code| id)?|(type|method) of {STAY}|admimeth|urgency",
-        False,
+        rf"{ADMISSION} ?(type|method|meth|priority|urgency|category)( code| id)?"
+        rf"|(type|method) of {ADMISSION}|admimeth|urgency",
     ),
     "inpatient": Distinction(
         INPATIENT,
         rf"({NOT}{INPATIENT}|out ?patients?|ambulatory|ambulant|amb)",
         r"(encounter|visit|patient|contact|care) ?(class\w*|setting|concept)( code| id)?|(encounter|visit) type",
-        True,
     ),
 }
 
 
-def guess_stay_kind(table: Table, part: str) -> Guess | None:
-    """The column and codes for `part`, which is "planned" or "inpatient". None if no column bears on it."""
-    readings = list(_readings(table, part))
-    if not readings:
-        return None
-    surest = max(sure for sure, _ in readings)
-    first, *others = (value for sure, value in readings if sure == surest)
-    if not surest:
-        return Guess((column_of(first), ()), "It may say so, but only you know what its values mean.")
-    if all(np.array_equal(_marked(table, first), _marked(table, other)) for other in others):
-        return Guess(first, "Its values say so.")
-    return Guess((column_of(first), ()), f"It disagrees with '{column_of(others[0])}'. Choose one.")
+def guess_stay_kinds(
+    table: Table, given: Mapping[str, Any], dates: tuple[Floats, Floats] | None
+) -> dict[str, Guess | None]:
+    """The columns for "planned" and "inpatient", unless `given`. `dates` is each row's admission and discharge."""
+    guesses = {part: _guess(table, part) for part in DISTINCTIONS if given.get(part) is None}
+    if dates and "inpatient" in guesses and guesses["inpatient"] is None:
+        planned = guess.value if (guess := guesses.get("planned")) else given.get("planned")
+        guesses["inpatient"] = _by_length(table, planned, *dates)
+    return guesses
 
 
 def guess_fatal_stays(table: Table) -> Guess | None:
     """A column on how each stay ended, in which some values say that the patient died."""
-    for column in named_for(table, "fate", lambda column: column.kind == CATEGORY, _of_patients(table)):
-        levels = column.values.categories[:MOST_LEVELS]
-        if codes := tuple(level for level in levels if re.search(FATAL, words(level))):
-            return Guess((column.name, codes), "Its values say so.")
+    for column in named_for(table, "fate", fatal_codes, _of_patients(table)):
+        return Guess((column.name, fatal_codes(column)), "Its values say so.")
     return None
+
+
+def codes_in_words(column: Column, part: str) -> tuple[str, ...]:
+    """The values of a column that say in words that a row is of this kind."""
+    meanings = _meanings(column, part)
+    said = [level for level, meaning in meanings.items() if meaning]
+    if part == "inpatient" and (said or False in meanings.values()):
+        urgency = _meanings(column, "planned")
+        if all(urgency[level] is not None for level in said):  # none is plainly Inpatient: Emergency is then a stay
+            return tuple(level for level, meaning in meanings.items() if meaning is not False)
+    return tuple(said)
+
+
+def _guess(table: Table, part: str) -> Guess | None:
+    read = [(_by_words if column.kind == CATEGORY else _by_numbers)(column, part) for column in _candidates(table)]
+    if not (clues := [clue for clue in read if clue]):
+        return None
+    most = max(clue.signs for clue in clues)
+    first, *others = (clue.value for clue in clues if clue.signs == most)
+    if not most:
+        return Guess((column_of(first), ()), "It may say so, but only you know what its values mean.")
+    if all(np.array_equal(_marked(table, first), _marked(table, other)) for other in others):
+        return Guess(first, "Its values say so.")
+    return Guess((column_of(first), ()), f"It disagrees with '{column_of(others[0])}'. Choose one.")
 
 
 def _of_patients(table: Table) -> Collection[str]:
@@ -81,59 +112,65 @@ def _of_patients(table: Table) -> Collection[str]:
     return table.patient_columns if isinstance(table, JoinedTable) else ()
 
 
-def codes_in_words(column: Column, part: str) -> tuple[str, ...]:
-    """The values of a column that say in words that a row is of this kind."""
-    kind = DISTINCTIONS[part]
-    meanings = _meanings(column, kind)
-    unnamed_too = kind.otherwise and True not in meanings.values() and False in meanings.values()
-    return tuple(level for level, meaning in meanings.items() if meaning or (unnamed_too and meaning is None))
-
-
-def _readings(table: Table, part: str) -> Iterator[tuple[int, Outcome]]:
-    """Each column that bears on the distinction, with how many signs show that it does: its name, and its values."""
+def _candidates(table: Table) -> Iterator[Column]:
     for name, column in table.columns.items():
         if name not in _of_patients(table) and column.kind != DATE and not ELSEWHERE.search(words(name)):
-            yield from (_by_words if column.kind == CATEGORY else _by_numbers)(column, part)
+            yield column
 
 
-def _by_numbers(column: Column, part: str) -> Iterator[tuple[int, Outcome]]:
+def _by_numbers(column: Column, part: str) -> Clue | None:
     kind, said = DISTINCTIONS[part], words(column.name)
     bare = re.sub(rf"^(is|was) | ({STAY}|flag|ind|indicator|yn|y n)\b", "", said)
     if re.fullmatch(kind.yes, bare) and column.is_flag:
-        yield 2, column.name
-    elif re.fullmatch(kind.no, bare) and column.is_flag:
-        yield 2, (column.name, ("0",))
-    elif re.fullmatch(kind.name, said) and 1 < len(column.labels.categories) <= MOST_LEVELS:
-        yield 0, column.name
+        return Clue(2, column.name)
+    if re.fullmatch(kind.no, bare) and column.is_flag:
+        return Clue(2, (column.name, ("0",)))
+    if re.search(rf"\b{kind.yes}\b", said) and column.is_flag:
+        return Clue(0, column.name)
+    coded = re.fullmatch(kind.name, said) and 1 < len(column.labels.categories) <= MOST_LEVELS
+    return Clue(0, column.name) if coded else None
 
 
-def _by_words(column: Column, part: str) -> Iterator[tuple[int, Outcome]]:
-    kind, said = DISTINCTIONS[part], words(column.name)
-    meanings, named = set(_meanings(column, kind).values()), bool(re.fullmatch(kind.name, said))
-    about_stays = named or bool(
-        re.fullmatch(rf"({STAY} |patient )?(type|kind|class|priority|status|category|setting)", said)
-    )
-    codes = codes_in_words(column, part)
-    if codes and len(codes) < len(column.values.categories) and (about_stays or True in meanings):
-        yield about_stays + ({True, False} <= meanings), (column.name, codes)
-    elif named and meanings == {None} and len(column.values.categories) > 1 and not _understood(column):
-        yield 0, column.name
+def _by_words(column: Column, part: str) -> Clue | None:
+    said, codes = words(column.name), codes_in_words(column, part)
+    named = bool(re.fullmatch(DISTINCTIONS[part].name, said))
+    if 0 < len(codes) < len(column.values.categories):
+        about_stays = named or bool(re.fullmatch(ABOUT_STAYS, said))
+        both_sides = {True, False} <= set(_meanings(column, part).values())
+        return Clue(about_stays + both_sides, (column.name, codes))
+    understood = {level for own in DISTINCTIONS for level, is_so in _meanings(column, own).items() if is_so is not None}
+    unclear = 1 < len(column.values.categories) <= MOST_LEVELS and len(understood) < len(column.values.categories)
+    return Clue(0, column.name) if named and unclear and not codes else None
 
 
-def _meanings(column: Column, kind: Distinction) -> dict[str, bool | None]:
+def _by_length(table: Table, planned: Outcome | None, admitted: Floats, discharged: Floats) -> Guess | None:
+    """Whatever it is called, a value whose rows never last a night, where the others do, may mark mere visits."""
+    rows = np.arange(0, len(table), len(table) // GLANCE + 1)
+    if planned:
+        rows = rows[~_marked(table, planned)[rows]]
+    brief = ~(discharged[rows] // DAY > admitted[rows] // DAY)
+    if brief.sum() < FEWEST_VISITS:
+        return None
+    for column in _candidates(table):
+        cells = column.values.codes[rows] if column.kind == CATEGORY else column.values[rows]
+        levels, level = np.unique(cells, return_inverse=True)
+        count = np.bincount(level)
+        visits = ((count >= FEWEST_VISITS) & (np.bincount(level, brief) >= 0.98 * count))[level]
+        is_length = column.kind != CATEGORY and not column.is_flag
+        if len(levels) <= MOST_LEVELS and not is_length and 0 < visits.mean() < 1 and brief[~visits].mean() < 0.3:
+            return Guess((column.name, ()), "The rows with one of its values never last a night.")
+    return None
+
+
+def _meanings(column: Column, part: str) -> dict[str, bool | None]:
     """For each value, whether it marks this kind, marks the others, or says neither."""
     if column.kind != CATEGORY or len(column.values.categories) > MOST_LEVELS:
         return {}
-    meanings: dict[str, bool | None] = {}
+    kind, meanings = DISTINCTIONS[part], dict[str, bool | None]()
     for level in column.values.categories:
         yes = re.search(rf"\b{kind.yes}\b", said := words(level)) and not re.search(NOT + kind.yes, said)
         meanings[level] = True if yes else False if re.search(rf"\b{kind.no}\b", said) else None
     return meanings
-
-
-def _understood(column: Column) -> bool:
-    """Whether its words make one distinction or the other."""
-    return any(meaning is not None for kind in DISTINCTIONS.values() for meaning in _meanings(column, kind).values())
 
 
 def _marked(table: Table, value: Outcome) -> Flags:

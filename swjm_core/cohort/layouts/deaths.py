@@ -3,8 +3,8 @@
 import numpy as np
 
 from swjm_core.arrays import Flags, Floats, by_code, lasts
-from swjm_core.cohort.fields import read_dates
-from swjm_core.cohort.guess.names import death_flags
+from swjm_core.cohort.fields import has_code, read_dates
+from swjm_core.cohort.guess.names import death_flags, fatal_codes, named_for
 from swjm_core.cohort.kinds import Admissions
 from swjm_core.cohort.layouts.stays import Stays, day_of, latest_of, possible_dates
 from swjm_core.cohort.problems import Check
@@ -26,16 +26,22 @@ def read_deaths(records: Records, layout: Admissions, stays: Stays) -> Floats:
         review=True,
     )
     death = np.nan_to_num(np.fmin(in_stay, dated), nan=np.inf)
-    if flags := death_flags(records.table):
-        name = flags[0].name
-        records.problem(
-            (flags[0].values == 1) & by_code(np.isinf(death), records.patient, False),
-            lambda _: f"'{name}' says that the patient died, but no date says when",
-            "Fill in the date of death, or choose that column as 'Died in this stay' if that is what it means.",
-            Check.UNDATED_DEATHS,
-            column=name,
-        )
+    _require_dates(records, death)
     return death
+
+
+def _require_dates(records: Records, death: Floats) -> None:
+    """A death that the file knows of must not be lost for want of a date."""
+    if not (columns := death_flags(records.table) or named_for(records.table, "vital_status", fatal_codes)):
+        return
+    column = columns[0]
+    records.problem(
+        has_code(column, fatal_codes(column) or ["1"]) & by_code(np.isinf(death), records.patient, False),
+        lambda _: f"'{column.name}' says that the patient died, but no date says when",
+        "Fill in the date of death, or choose that column as 'Died in this stay' if that is what it means.",
+        Check.UNDATED_DEATHS,
+        column=column.name,
+    )
 
 
 def _one_date_each(records: Records, column: str, stays: Stays) -> Floats:
