@@ -12,6 +12,7 @@ from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS,
 from swjm_core.display.forecast import BASELINE, Forecast, Outlook
 from swjm_core.display.wording import ratio_text
 from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.prediction.caseload import HISTORY_BAR
 from swjm_core.words import counted, named
 
 Spec = dict[str, Any]
@@ -133,37 +134,55 @@ def contribution_chart(forecast: Forecast, outcome: str) -> Spec | None:
 def contribution_bars(forecast: Forecast, outcome: str) -> list[Spec]:
     """Those that moved first, then the largest. Those that do not fit share a bar, and so do unknown values."""
     first = forecast.baseline
-    logs, place = first.contributions[outcome], {own.name: position for position, own in enumerate(first.entries)}
-    movers = {n: [own for own in forecast.scenarios if own.contributions[outcome][n] != logs[n]] for n in logs}
-    ranked = sorted((n for n in logs if logs[n] or movers[n]), key=lambda n: (not movers[n], -abs(logs[n])))
-    unknown = [name for name in ranked if first.entries[place[name]].unknown and not movers[name]]
-    ranked = [name for name in ranked if name not in unknown]
-    room = len(ranked) if len(ranked) <= MAX_BARS else max(MAX_BARS - 1, sum(map(bool, movers.values())))
-    bars = [_bar(own, outcome, place[n], own is not first) for n in ranked[:room] for own in (first, *movers[n])]
+    logs = first.contributions[outcome]
+    changed = {own.name for scenario in forecast.scenarios for own in scenario.entries if own.changed}
+    shown = [own for own in first.entries if any(o.contributions[outcome][own.name] for o in forecast.outlooks)]
+    unknown = [own.name for own in shown if own.unknown and own.name not in changed]
+    ranked = [own.name for own in shown if own.name not in unknown]
+    ranked.sort(key=lambda name: (name not in changed, -abs(logs[name])))
+    room = len(ranked) if len(ranked) <= MAX_BARS else max(MAX_BARS - 1, len(changed))
+
+    bars = _shared_bars(forecast, outcome, [HISTORY_BAR], HISTORY_BAR) if forecast.history else []
+    for name in ranked[:room]:
+        bars += [_bar(own, outcome, name, own is not first) for own in _that_differ(forecast, outcome, [name])]
     for names, noun in ((ranked[room:], "other value"), (unknown, "unknown value")):
         if names:
-            shared = {
-                "label": counted(len(names), noun),
-                "value": named(names),
-                "log": sum(map(logs.__getitem__, names)),
-            }
-            bars.append({"name": first.name, **shared})
+            bars += _shared_bars(forecast, outcome, names, counted(len(names), noun))
     for row, bar in enumerate(bars):  # the number in front keeps labels apart and in order, and is not drawn
         ratio = math.exp(min(max(bar["log"], -200), 200))
         bar |= {"label": f"{row:04}{bar['label']}", "ratio": ratio, "text": f"×{ratio_text(ratio)}"}
     return bars
 
 
-def _bar(outlook: Outlook, outcome: str, position: int, moved: bool) -> Spec:
-    name, text = outlook.entries[position][:2]
+def _that_differ(forecast: Forecast, outcome: str, names: list[str]) -> list[Outlook]:
+    """The baseline, and the scenarios in which those contributions are not the baseline's."""
+    first = forecast.baseline
+    was = _log(first, outcome, names)
+    return [first, *(own for own in forecast.scenarios if abs(_log(own, outcome, names) - was) > 1e-9)]
+
+
+def _log(outlook: Outlook, outcome: str, names: list[str]) -> float:
+    return sum(outlook.contributions[outcome][name] for name in names)
+
+
+def _bar(outlook: Outlook, outcome: str, name: str, moved: bool) -> Spec:
+    text = next(own.text for own in outlook.entries if own.name == name)
     short = name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 1].rstrip()}…"
     label = f"if {text}" if moved else f"{short}: {text}"
-    return {
-        "name": outlook.name,
-        "label": label,
-        "value": f"{name}: {text}",
-        "log": outlook.contributions[outcome][name],
-    }
+    return {"name": outlook.name, "label": label, "value": f"{name}: {text}", "log": _log(outlook, outcome, [name])}
+
+
+def _shared_bars(forecast: Forecast, outcome: str, names: list[str], label: str) -> list[Spec]:
+    """A scenario moves the bar of the unknown values too, because they are guessed from the known ones."""
+    return [
+        {
+            "name": own.name,
+            "label": label if own is forecast.baseline else f"if {own.name}",
+            "value": named(names),
+            "log": _log(own, outcome, names),
+        }
+        for own in _that_differ(forecast, outcome, names)
+    ]
 
 
 def _colours(outcome: str) -> list[str]:

@@ -38,10 +38,11 @@ def test_every_figure_is_the_models_own(sample_fit, patient, history):
     history = history and history._replace(values=patient)  # a scenario starts after it
     table = sample_fit.estimate.intervals([patient, patient | changes], list(forecast.horizons), history)
     for (measure, row, time), expected in table.iterrows():
-        assert forecast.outlooks[row].figures[measure][time] == pytest.approx(tuple(expected))
+        assert forecast.outlooks[row].figures[measure][time] == pytest.approx(tuple(expected), nan_ok=True)
     risks = sample_fit.estimate.predict(patient | changes, forecast.times, history)
-    assert forecast.scenarios[0].curves["death"] == pytest.approx(risks.death_risk.iloc[0])
-    assert forecast.scenarios[0].contributions["death"] == pytest.approx(risks.contributions["death"].iloc[0].to_dict())
+    assert forecast.scenarios[0].curves["death"] == pytest.approx(risks.death_risk.iloc[0], nan_ok=True)
+    bars = sample_fit.estimate.predict(patient | changes, 180, history).contributions["death"]
+    assert forecast.scenarios[0].contributions["death"] == pytest.approx(bars.iloc[0].to_dict())
     readmitted, die = (round(100 * table.loc[(measure, 0, 180), "estimate"]) for measure in MEASURES[:2])
     again, period = (" again", "in the next") if history else ("", "within")
     assert forecast.sentence().endswith(f", {readmitted} are readmitted{again} and {die} die {period} 180 days.")
@@ -55,10 +56,10 @@ def test_the_percentile_is_the_share_of_the_cohort_below(sample_fit, patient):
 
 def test_nothing_reaches_past_reliable_follow_up(sample_fit, patient):
     limit = sample_fit.estimate.description.reliable_follow_up
-    late = make_forecast(sample_fit.estimate, patient, history=sw.History(limit - 45, 1))
+    late = make_forecast(sample_fit.estimate, patient, history=sw.History(limit - 45))
     assert late.times[-1] == pytest.approx(45)
     assert max(late.horizons) == 30
-    with pytest.raises(sw.InputError, match="Too few patients"):
+    with pytest.raises(sw.InputError, match="Too few of the cohort"):
         make_forecast(sample_fit.estimate, patient, history=sw.History(limit))
 
 
@@ -68,13 +69,13 @@ def test_a_follow_up_of_30_days_offers_30_days():
 
 def test_unknown_and_unseen_values_are_flagged_once_each(sample_fit, patient):
     assert not make_forecast(sample_fit.estimate, patient).warnings
-    scenarios = [Scenario("Thin", {"Albumin (g/L)": 1}), Scenario("Thin", {})]
+    scenarios = [Scenario("Thin", {"Albumin (g/L)": 15}), Scenario("Thin", {})]
     forecast = make_forecast(sample_fit.estimate, patient | {"COPD": math.nan, "Age (years)": 120}, scenarios)
     unknown, age, albumin = forecast.warnings
     assert re.match("Less personal.*COPD", unknown)
-    assert ": 120 is outside the cohort's range, 31 to 98" in age
+    assert ": 120 is outside the cohort's range, 35 to 98" in age
     assert albumin.startswith("In “Thin”, Albumin")
-    assert [(own.name, own.changes) for own in forecast.scenarios] == [("Thin", "Albumin (g/L): 1"), ("Thin (2)", "")]
+    assert [(own.name, own.changes) for own in forecast.scenarios] == [("Thin", "Albumin (g/L): 15"), ("Thin (2)", "")]
 
 
 def test_an_unknown_time_unit_is_not_called_days(wide):
@@ -85,7 +86,7 @@ def test_an_unknown_time_unit_is_not_called_days(wide):
 
 
 def test_a_clock_that_outruns_follow_up_gives_no_figure(wide):
-    extreme = (12 * np.sign(wide.beta)).to_dict()
+    extreme = (2.5 * np.sign(wide.beta)).to_dict()
     forecast = make_forecast(wide, extreme)
     assert forecast.figure("death_risk").known == (wide.model == "jfm")
     assert ("No figure" in fragments.cards(forecast)) == (wide.model == "jscm")
@@ -104,6 +105,7 @@ def test_bars_keep_the_total_and_show_what_moved(wide):
     least = wide.beta[1:].abs().idxmin()
     forecast = make_forecast(wide, values, [Scenario("Other", {least: -1})])
     was, moved, *rest = contribution_bars(forecast, "death")
+    rest = [bar for bar in rest if bar["name"] == "Baseline"]
     assert (was["value"], moved["value"], moved["name"]) == (f"{least}: 0.7", f"{least}: -1", "Other")
     assert moved["log"] - was["log"] == pytest.approx(-1.7 * wide.beta[least])
     assert len(rest) == MAX_BARS

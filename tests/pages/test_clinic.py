@@ -82,9 +82,9 @@ def test_a_history_updates_the_forecast_and_a_wrong_one_loses_nothing(clinic, sa
     named(app.number_input, "Age").set_value(85)
     app.toggle[0].set_value(True).run()
     named(app.number_input, "Readmissions in").set_value(2).run()
-    assert "Give the time that has passed" in text(app)
+    assert "Give the time since the first discharge" in text(app)
     named(app.number_input, "Days since").set_value(5000).run()
-    assert "Too few patients were followed past day 1439" in text(app)
+    assert "Too few of the cohort's patients were followed" in text(app)
     named(app.number_input, "Days since").set_value(180).run()
     assert shown(app) == predicted(sample_fit.estimate, {"Age (years)": 85}, 365, sw.History(180, 2))
     assert "Alive at day 180, after 2 readmissions" in text(app)
@@ -110,7 +110,9 @@ def test_a_failed_validation_is_said_at_the_top(open_page, sample_fit):
         Finding("Readmission", Grade.GOOD, "It ranks well."),
         Finding("Death", Grade.POOR, "Its risks are too low."),
     ]
-    model = sample_fit.estimate.scored(validated_on="held-out folds", verdict=str(Verdict(findings, "")))
+    model = sample_fit.estimate.scored(
+        validated_on="held-out folds", verdict=str(Verdict(findings, "")), grade=Grade.POOR
+    )
     app = upload(open_page("what_if.py"), model_bytes(model))
     assert ":red-badge[Do not rely on it" in app.main.caption[0].value
     assert "- Death: do not rely on it." in text(app)

@@ -100,7 +100,7 @@ def test_the_slider_moves_the_variables_without_a_new_path(fitted, sample_fit):
     assert moved.lambda_ == sample_fit.cv.table["lambda"].max()
     for page in RESULT_PAGES:  # nothing is selected there
         assert not app.switch_page(page).run().exception
-    assert "same forecast" in app.warning[0].value
+    assert moved.forecast is sample_fit.forecast
     finish_jobs(named(app.switch_page("path.py").run().button, "Best").click().run())
     assert space(app).fit.roles.equals(sample_fit.roles)
 

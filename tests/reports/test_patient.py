@@ -17,9 +17,9 @@ def test_it_gives_the_models_own_figures(sample_fit):
 
 def test_awkward_text_stays_literal_and_warnings_are_printed(awkward_frame):
     estimate = sw.fit_unpenalized(sw.load_cohort(awkward_frame), "jscm")
-    scenario = Scenario("</svg><script>", {"<b>x</b> -> $y$": 99})
+    scenario = Scenario("</svg><script>", {"<b>x</b> -> $y$": 5})
     page = Page(sw.patient_report(make_forecast(estimate, {"> 65": 0.5}, [scenario])))
     page.assert_self_contained()
     assert scenario.name in page.drawn
-    assert "In “</svg><script>”, <b>x</b> -> $y$: 99 is outside the cohort's range" in page.text
+    assert "In “</svg><script>”, <b>x</b> -> $y$: 5 is outside the cohort's range" in page.text
     assert "Less personal" in page.text
