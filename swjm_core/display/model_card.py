@@ -4,7 +4,7 @@ from swjm_core.display.horizons import duration_text, horizons
 from swjm_core.display.wording import percent_text
 from swjm_core.models.catalog import MODELS
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.scorecard import STABLE, Metric
+from swjm_core.prediction.scorecard import HELD_OUT, OUTSIDE, STABLE, Metric, Validated
 from swjm_core.words import counted, named
 
 ASSOCIATIONS = (
@@ -18,6 +18,7 @@ CAVEATS = (
     "recorded them.",
 )
 NOT_VALIDATED = "This model has not been validated: nobody has checked its risks on patients it was not fitted to."
+SAMPLE_TITLES = {HELD_OUT: "Held out", OUTSIDE: "Outside cohort"}
 
 
 def cohort_text(estimate: Estimate) -> str:
@@ -32,22 +33,45 @@ def cohort_text(estimate: Estimate) -> str:
     )
 
 
-def validation_text(estimate: Estimate) -> str:
-    """A line on how it was validated, then one for each finding."""
-    card = estimate.scorecard
-    if not card.validated_on:
-        return NOT_VALIDATED
-    return f"Validated on {card.validated_on.rstrip('.')}.\n{card.verdict}".strip()
+def validation_text(estimate: Estimate, horizon: float | None = None, readmitted: bool | None = None) -> str:
+    """For each validation, a line on its patients and then one for each finding.
+
+    The findings are those at the `horizon`, for patients who have been `readmitted` or not. See `Validated.at`.
+    """
+    lines = []
+    for validated in estimate.scorecard.validations:
+        lines.append(f"Validated on {validated.validated_on.rstrip('.')}.")
+        lines += _findings(validated, estimate, horizon, readmitted)
+    return "\n".join(lines) or NOT_VALIDATED
 
 
-def metric_rows(estimate: Estimate, horizon: float) -> list[list[str]]:
-    """Validation at that horizon, or else at the times it had: outcome, AUC, and predicted and observed risk."""
-    metrics, unit = estimate.scorecard.metrics, estimate.time_unit
-    names, rows = horizons(estimate.follow_up, unit), []
-    for metric in [own for own in metrics if own.time == horizon] or metrics:
-        title = f"{metric.outcome.capitalize()}, {names.get(metric.time) or duration_text(metric.time, unit)}"
-        rows.append([title, auc_text(metric), risk_text(metric.predicted), risk_text(metric.observed)])
-    return rows
+def _findings(validated: Validated, estimate: Estimate, horizon: float | None, readmitted: bool | None) -> list[str]:
+    if horizon is None or not validated.graded_by_time:
+        return validated.verdict.splitlines()
+    if metrics := validated.at(horizon, readmitted):
+        return [f"{metric_title(own, estimate)}: {str(own.grade).lower()}. {own.finding}" for own in metrics]
+    unchecked = "after a readmission" if validated.at(horizon) else f"over {_time_name(horizon, estimate)}"
+    return [f"That did not check the risks {unchecked}."]
+
+
+def metric_rows(estimate: Estimate, horizon: float, readmitted: bool | None = None) -> list[list[str]]:
+    """Every validation at that horizon: outcome, AUC, and predicted and observed risk."""
+    validations, rows = estimate.scorecard.validations, []
+    for validated in validations:
+        where = f" ({SAMPLE_TITLES[validated.sample].lower()})" if len(validations) > 1 else ""
+        for own in validated.at(horizon, readmitted):
+            title = metric_title(own, estimate) + where
+            rows.append([title, auc_text(own), risk_text(own.predicted), risk_text(own.observed)])
+    return sorted(rows, key=lambda row: row[0].startswith("Death"))
+
+
+def metric_title(metric: Metric, estimate: Estimate) -> str:
+    """Such as "Death, 1 year"."""
+    return f"{metric.outcome.capitalize()}, {_time_name(metric.time, estimate)}"
+
+
+def _time_name(time: float, estimate: Estimate) -> str:
+    return horizons(estimate.follow_up, estimate.time_unit).get(time) or duration_text(time, estimate.time_unit)
 
 
 def auc_text(metric: Metric) -> str:

@@ -15,15 +15,15 @@ from swjm_core.cohort.flow import Flow
 from swjm_core.display.describe import Sufficiency, baseline_table, events_per_term
 from swjm_core.display.effects import effects, readable
 from swjm_core.display.horizons import horizons
-from swjm_core.display.model_card import auc_text, risk_text
 from swjm_core.display.wording import describe_fit
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
-from swjm_core.prediction.scorecard import Metric, Scorecard
+from swjm_core.prediction.scorecard import Scorecard
 from swjm_core.reports.html import render
 from swjm_core.reports.svg import inline_svg
 from swjm_core.reports.tripod import tripod_items
+from swjm_core.reports.validation import validation_tables
 from swjm_core.selection.confirmation import LEVEL
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES
@@ -57,7 +57,7 @@ def analysis_report(fit: Fit, scorecard: Scorecard | None = None, per: str = "ro
         coefficients=_coefficients(estimate),
         baselines=_baselines(estimate),
         scorecard=scorecard,
-        metrics=pd.DataFrame([_metric(metric, estimate) for metric in scorecard.metrics]),
+        validation=validation_tables(scorecard, estimate),
         stability=pd.DataFrame(
             [
                 (name, f"{share:.0%}", fit.roles.get(name, NOT_SELECTED).capitalize())
@@ -121,21 +121,6 @@ def _baselines(estimate: Estimate) -> pd.DataFrame:
     times = horizons(estimate.follow_up, estimate.time_unit)
     table = estimate.baseline_hazard(list(times)).map(_exact).rename(columns=str.capitalize)
     return table.set_axis(pd.Index(times.values(), name="Time")).reset_index()
-
-
-def _metric(metric: Metric, estimate: Estimate) -> dict[str, str]:
-    def brier(value: float | None) -> str:
-        return "n/a" if value is None else f"{value:.3f}"
-
-    return {
-        "Outcome": metric.outcome.capitalize(),
-        f"By {estimate.time_unit or 'time'}".removesuffix("s"): number_text(metric.time, DIGITS),
-        "AUC (95% interval)": auc_text(metric),
-        "Brier score": brier(metric.brier),
-        "Without variables": brier(metric.brier_null),
-        "Observed": risk_text(metric.observed),
-        "Predicted": risk_text(metric.predicted),
-    }
 
 
 def _charts(fit: Fit, table: pd.DataFrame) -> dict[str, Any]:

@@ -35,9 +35,9 @@ def horizon_table(forecast: Forecast) -> Markup:
     return _macros().horizon_table(forecast)
 
 
-def scorecard_table(estimate: Estimate, horizon: float) -> Markup:
+def scorecard_table(estimate: Estimate, horizon: float, readmitted: bool | None = None) -> Markup:
     """What validation and stability found. Empty if neither was run."""
-    return _macros().scorecard(metric_rows(estimate, horizon), stability_text(estimate)).strip()
+    return _macros().scorecard(metric_rows(estimate, horizon, readmitted), stability_text(estimate)).strip()
 
 
 @cache

@@ -8,7 +8,7 @@ import pytest
 import swjm_core as sw
 from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.prediction.saved import model_bytes
-from swjm_core.prediction.scorecard import Grade, Metric
+from swjm_core.prediction.scorecard import Grade, Metric, Validated
 from swjm_core.server import startup
 
 
@@ -99,7 +99,9 @@ def test_an_uploaded_model_brings_its_scorecard_and_a_damaged_one_changes_nothin
     assert "cut short" in text(app)
     assert shown(app) == before
     metric = Metric("death", 365, 0.71, 0.66, 0.76, 0.1, 0.12, 0.16, 0.15)
-    upload(app, model_bytes(sample_fit.estimate.scored(validated_on="held-out folds", metrics=(metric,))))
+    upload(
+        app, model_bytes(sample_fit.estimate.scored(validations=(Validated("held out", "folds", metrics=(metric,)),)))
+    )
     assert "Death, 1 year 0.71 (0.66 to 0.76) 15% 16%" in text(app)
     assert "has not been validated" not in text(app)
     assert named(app.number_input, "Age").value is None
@@ -111,7 +113,7 @@ def test_a_failed_validation_is_said_at_the_top(open_page, sample_fit):
         Finding("Death", Grade.POOR, "Its risks are too low."),
     ]
     model = sample_fit.estimate.scored(
-        validated_on="held-out folds", verdict=str(Verdict(findings, "")), grade=Grade.POOR
+        validations=(Validated("held out", "folds", str(Verdict(findings, "")), Grade.POOR),)
     )
     app = upload(open_page("what_if.py"), model_bytes(model))
     assert ":red-badge[Do not rely on it" in app.main.caption[0].value

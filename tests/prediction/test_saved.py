@@ -9,7 +9,7 @@ import swjm_core as sw
 from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.prediction import opening, saved
 from swjm_core.prediction.anonymity import anonymous
-from swjm_core.prediction.scorecard import Grade, Metric
+from swjm_core.prediction.scorecard import CALLED, Grade, Metric, Rival, Validated
 
 VERSION_1 = plain.FIXTURES / "model_v1.json"
 
@@ -19,9 +19,10 @@ VERSION_1 = plain.FIXTURES / "model_v1.json"
 def test_a_reopened_model_answers_the_same(model, kind, tmp_path):
     cohort = sw.load_sample("heart_failure")
     cohort = cohort.subset(np.arange(cohort.n_patients) < 400)
+    metric = Metric("death", 30.0, 0.7, 0.6, 0.8, None, None, 0.1, 0.1, grade=Grade.LIMITED, caught=CALLED)
+    metric = metric._replace(rivals=(Rival("LACE", 0.6, 0.1, 0.05, 0.15),))
     estimate = getattr(sw.cv_stagewise(cohort, model), kind).scored(
-        verdict="Fair.",
-        metrics=(Metric("death", 30.0, 0.7, 0.6, 0.8, None, None, 0.1, 0.1),),
+        validations=(Validated("outside", "others", "Fair.", Grade.LIMITED, (metric,), counts=(90, 40, 9)),),
         selected=(("COPD", 0.5),),
     )
     estimate.save(tmp_path / "model.json")
@@ -116,4 +117,4 @@ def test_a_path_that_cannot_be_used_is_named(tmp_path):
 def test_the_worst_grade_is_recovered_from_a_version_1_verdict(grade):
     verdict = Verdict([Finding("Readmission", Grade.GOOD, "Sound."), Finding("Death", grade, "See here.")], "")
     old = resealed(lambda model: model["scorecard"].update(verdict=str(verdict)))
-    assert sw.load_model(old).scorecard.grade is grade
+    assert sw.load_model(old).scorecard.grade_at(365) is grade

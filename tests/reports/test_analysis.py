@@ -10,7 +10,7 @@ from scipy.stats import gamma
 import swjm_core as sw
 from swjm_core.charts.baseline import baseline_chart
 from swjm_core.cli import main
-from swjm_core.prediction.scorecard import Metric, Scorecard
+from swjm_core.prediction.scorecard import Metric, Scorecard, Validated
 from swjm_core.reports.svg import inline_svg
 from tests.reports.reading import Page
 
@@ -48,7 +48,8 @@ def test_the_methods_give_the_actual_settings_and_repeat_the_fit(awkward_frame, 
     fit = sw.cv_stagewise(cohort, "jscm", "lasso", folds=3, seed=7, always=["> 65"], confirm=False)
     fit = fit.at(fit.path.lambdas[0] / 20)
     metrics = Metric("death", 2, 0.71, 0.62, 0.8, 0.1, 0.125, 0.2, 0.25), Metric("death", 3, *[None] * 7)
-    page = Page(sw.analysis_report(fit, Scorecard("<i>others</i>", "It ranks well.", metrics, 50, (("=1+1", 0.9),))))
+    validated = Validated("outside", "<i>others</i>", "It ranks well.", None, metrics)
+    page = Page(sw.analysis_report(fit, Scorecard((validated,), 50, (("=1+1", 0.9),))))
     page.assert_self_contained()
     for words in (
         "scale-change",
@@ -62,7 +63,7 @@ def test_the_methods_give_the_actual_settings_and_repeat_the_fit(awkward_frame, 
         assert words in page.text
     assert "Validated on <i>others</i>. It ranks well." in page.text
     assert not re.search("hazard ratio|Benjamini|not been validated|not been checked", page.text)
-    assert ["Death", "2", "0.71 (0.62 to 0.80)", "0.100", "0.125", "20%", "25%"] in page.rows
+    assert ["0.71 (0.62 to 0.80)", "0.100", "0.125", "20%", "25%"] in [row[1:6] for row in page.rows]
     assert ["=1+1", "90%"] in [row[:2] for row in page.rows]
     assert set(awkward_names) <= {row[0] for row in page.rows}
     assert {"<b>x</b> -> $y$", "> 65"} <= set(page.drawn)

@@ -11,7 +11,7 @@ from _ui.data.source import uploader
 from _ui.text import escape
 from swjm_core.display.model_card import cohort_text, validation_text
 from swjm_core.prediction.saved import model_bytes
-from swjm_core.prediction.scorecard import Grade
+from swjm_core.prediction.scorecard import Grade, worst
 from swjm_core.reports.fragments import scorecard_table, style
 from swjm_core.server import startup
 from swjm_core.server.startup import OpenModel
@@ -52,7 +52,7 @@ def status(estimate: sw.Estimate) -> str:
     """A badge that follows the worst finding of validation."""
     if not estimate.scorecard.validated_on:
         return ":orange-badge[Not validated]"
-    if (grade := estimate.scorecard.grade) in WARNING_COLOURS:
+    if (grade := worst(own.grade for own in estimate.scorecard.validations)) in WARNING_COLOURS:
         return f":{WARNING_COLOURS[grade]}-badge[{grade}: see validation below]"
     return ":blue-badge[Validation results below]"
 
@@ -89,7 +89,7 @@ def download(estimate: sw.Estimate) -> None:
 def about(estimate: sw.Estimate, horizon: float, caveats: Sequence[str]) -> None:
     widgets.section("How far to trust this")
     if estimate.scorecard.validated_on:
-        st.markdown("\n- ".join(map(escape, validation_text(estimate).splitlines())))
+        st.markdown("\n- ".join(map(escape, validation_text(estimate, horizon).splitlines())))
     else:
         st.warning(validation_text(estimate), icon=":material/warning:")
     if table := scorecard_table(estimate, horizon):

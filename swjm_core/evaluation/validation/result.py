@@ -24,10 +24,10 @@ from swjm_core.models.catalog import OUTCOMES
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
-from swjm_core.prediction.scorecard import Metric, worst
+from swjm_core.prediction.scorecard import HELD_OUT, Metric, Validated, worst
 from swjm_core.words import counted, wrapped
 
-HELD_OUT, OUTSIDE, APPARENT = "held out", "outside", "apparent"
+APPARENT = "apparent"
 MOST_CARRIED = 0.25  # with more of the patients past the model's follow-up, a time is not scored
 CLEAR_GAIN = 0.002  # in mean skill, for the penalised estimate to be recommended
 
@@ -229,11 +229,11 @@ class Validation:
         if self.sample == APPARENT:
             return {}
         rows = self.rows(kind).dropna(subset="brier")
-        rows = rows[rows["time"].isin([*self.headline_times, self.horizon])][list(Metric._fields)]
+        rows = rows[rows["time"].isin([*self.headline_times, self.horizon])][list(Metric._fields[:9])]
         metrics = tuple(Metric(*row) for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist())
         verdict = self.verdict(kind)
         grade = worst(own.grade for own in verdict.findings)
-        return {"validated_on": self.scored_on, "verdict": str(verdict), "grade": grade, "metrics": metrics}
+        return {"validations": (Validated(self.sample, self.scored_on, str(verdict), grade, metrics),)}
 
     def scored(self, kind: str | None = None) -> Estimate:
         """The estimate with this validation on its scorecard, ready to save."""

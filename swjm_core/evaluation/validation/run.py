@@ -13,11 +13,12 @@ from swjm_core.errors import InputError, require_number
 from swjm_core.evaluation.resampling import map_resamples
 from swjm_core.evaluation.validation import metrics
 from swjm_core.evaluation.validation.forecasts import Forecasts, aligned, forecast
-from swjm_core.evaluation.validation.result import APPARENT, HELD_OUT, OUTSIDE, Asked, Validation
+from swjm_core.evaluation.validation.result import APPARENT, Asked, Validation
 from swjm_core.fitting import cv_stagewise
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate, Times, checked_times
 from swjm_core.prediction.fit import Fit
+from swjm_core.prediction.scorecard import HELD_OUT, OUTSIDE
 from swjm_core.selection.settings import Settings
 from swjm_core.words import counted
 
