@@ -12,7 +12,7 @@ from swjm_core.models.risks import FrailtyLaw
 from swjm_core.models.root import Start
 from swjm_core.monitor import Monitor
 from swjm_core.selection.candidates import Member, candidates_of
-from swjm_core.selection.evidence import Evidence
+from swjm_core.selection.evidence import WaldTests, bend_terms, wald_tests
 from swjm_core.selection.path import Path
 from swjm_core.selection.refit import PooledFit, Refit, Refitter
 from swjm_core.selection.settings import Settings
@@ -61,35 +61,12 @@ def confirm_prespecified(design: DesignMatrix, settings: Settings, monitor: Moni
     return _Hearing(design, settings, refitter, forced, np.where(forced, -1, np.inf)).verdict()
 
 
-class _WaldTests(NamedTuple):
-    """p-values for the groups of one fit. 1 where there is nothing to test."""
-
-    joint: Floats  # (groups,)
-    bend: Floats  # (groups,) of a curve's terms but the first
-    outcome: Floats  # (2, groups)
-
-
 class _Claim(NamedTuple):
     """Something that the model holds only on evidence."""
 
     p: float  # over the test's weight
     of_bend: bool  # or else that the variable has any effect
     group: int
-
-
-def _wald_tests(evidence: Evidence, encoding: Encoding) -> _WaldTests:
-    group, n = encoding.owner[evidence.term], len(encoding.groups)
-    return _WaldTests(
-        evidence.p(group, n),
-        evidence.p(np.where(_bends(encoding)[evidence.term], group, -1), n),
-        evidence.p(group + n * evidence.outcome, 2 * n).reshape(2, n),
-    )
-
-
-def _bends(encoding: Encoding) -> Flags:
-    """(terms,)"""
-    curved = np.array([isinstance(group, Curve) for group in encoding.groups], dtype=bool)
-    return curved[encoding.owner] & (np.diff(encoding.owner, prepend=-1) == 0)
 
 
 class _Hearing:
@@ -107,7 +84,7 @@ class _Hearing:
         # What a curve on trial goes back to. A variable that the path did not propose has nothing.
         self.straight = {member.name: member for member in first + self.additions if member.thin} | self.model
         self.n_tests = len(names) - len(settings.forced) + BEND_WEIGHT * sum(own.on_trial for own in self.additions)
-        self.tested = np.zeros_like(on_path)
+        self.tested = np.zeros_like(on_path)  # (2, variables) where a test could be made
 
     def verdict(self) -> Confirmation:
         first = fit = self._refit()
@@ -172,10 +149,10 @@ class _Hearing:
         estimated[outcome, self._places(fit)[fit.design.encoding.owner[term]]] = True
         return estimated
 
-    def _by_variable(self, fit: PooledFit) -> _WaldTests:
+    def _by_variable(self, fit: PooledFit) -> WaldTests:
         table = np.ones((4, len(self.place)))
-        table[:, self._places(fit)] = np.vstack(_wald_tests(fit.evidence, fit.design.encoding))
-        return _WaldTests(table[0], table[1], table[2:])
+        table[:, self._places(fit)] = np.vstack(wald_tests(fit.evidence, fit.design.encoding))
+        return WaldTests(table[0], table[1], table[2:])
 
     def _add(self, fit: PooledFit) -> bool:
         """Score the additions against `fit`, and make those that pass, strongest first. True if any did."""
@@ -186,7 +163,7 @@ class _Hearing:
         # flag is let in on the model's word, and must then pass either that strict test or a cautious Wald test.
         p = np.where([_is_rare_flag(member) for member in self.additions], by_model, strict)
         weighted = p / np.where([member.on_trial for member in self.additions], BEND_WEIGHT, 1)
-        standing = [claim.p for claim in self._claims(_wald_tests(fit.evidence, fit.design.encoding), fit)]
+        standing = [claim.p for claim in self._claims(wald_tests(fit.evidence, fit.design.encoding), fit)]
         ordered = np.sort(np.append(weighted, standing))
         passes = weighted <= ordered[ordered <= self._bar(np.arange(len(ordered)) + 1)].max(initial=-1)
 
@@ -213,7 +190,7 @@ class _Hearing:
         outside = self.design.with_terms(Encoding(tuple(member.group for member in batch)))
         owner = outside.encoding.owner
         wanted = np.array([member.outcomes for member in batch]).T[:, owner] & informed(outside)
-        wanted &= _bends(outside.encoding) | ~np.array([member.on_trial for member in batch])[owner]
+        wanted &= bend_terms(outside.encoding) | ~np.array([member.on_trial for member in batch])[owner]
         for k, member in enumerate(batch):
             if member.thin:
                 self.tested[:, self.place[member.name]] = wanted[:, owner == k].any(axis=1)
@@ -223,7 +200,7 @@ class _Hearing:
         """Benjamini and Hochberg's, for the weakest of that many discoveries."""
         return np.asarray(LEVEL * discoveries / max(self.n_tests, 1))
 
-    def _claims(self, tests: _WaldTests, fit: PooledFit) -> list[_Claim]:
+    def _claims(self, tests: WaldTests, fit: PooledFit) -> list[_Claim]:
         claims = []
         for k, name in enumerate(fit.design.encoding.names):
             if (member := self.model.get(name)) is None:
@@ -245,7 +222,7 @@ class _Hearing:
         """
         evidence, encoding, before = fit.evidence, fit.design.encoding, dict(self.model)
         while self.model:
-            tests, group = _wald_tests(evidence, encoding), encoding.owner[evidence.term]
+            tests, group = wald_tests(evidence, encoding), encoding.owner[evidence.term]
             claims = self._claims(tests, fit)
             p, of_bend, k = max(claims, default=_Claim(0.0, False, 0))
             name = encoding.names[k]
@@ -253,7 +230,7 @@ class _Hearing:
                 gone = group == k
                 if of_bend and name in self.straight:
                     self.model[name] = replace(self.straight[name], outcomes=self.model[name].outcomes)
-                    gone &= _bends(encoding)[evidence.term]
+                    gone &= bend_terms(encoding)[evidence.term]
                 else:
                     del self.model[name]
             elif weakest := self._weakest_outcome(tests, encoding):
@@ -265,7 +242,7 @@ class _Hearing:
             evidence = evidence.without(gone)
         return self.model != before
 
-    def _weakest_outcome(self, tests: _WaldTests, encoding: Encoding) -> tuple[int, int] | None:
+    def _weakest_outcome(self, tests: WaldTests, encoding: Encoding) -> tuple[int, int] | None:
         """Among the groups that are in both outcomes, the outcome and group with the largest p, if that fails."""
         in_both = [
             name in self.model and all(self.model[name].outcomes) and name not in self.settings.forced

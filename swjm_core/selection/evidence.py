@@ -6,11 +6,14 @@ is too small where few patients inform a term, and the model's variance is too s
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from swjm_core.arrays import Flags, Floats, Ints
+from swjm_core.terms.curves import Curve
+from swjm_core.terms.encoding import Encoding
 
 
 def between_imputations(estimates: Floats) -> Floats:
@@ -75,3 +78,26 @@ class Evidence:
             moved(moved(self.sandwich).T),
             moved(moved(self.model_covariance).T),
         )
+
+
+class WaldTests(NamedTuple):
+    """p-values for the groups of one fit. 1 where there is nothing to test."""
+
+    joint: Floats  # (groups,)
+    bend: Floats  # (groups,) of a curve's terms but the first
+    outcome: Floats  # (2, groups)
+
+
+def wald_tests(evidence: Evidence, encoding: Encoding) -> WaldTests:
+    group, n = encoding.owner[evidence.term], len(encoding.groups)
+    return WaldTests(
+        evidence.p(group, n),
+        evidence.p(np.where(bend_terms(encoding)[evidence.term], group, -1), n),
+        evidence.p(group + n * evidence.outcome, 2 * n).reshape(2, n),
+    )
+
+
+def bend_terms(encoding: Encoding) -> Flags:
+    """(terms,) all of each curve's but the first."""
+    curved = np.array([isinstance(group, Curve) for group in encoding.groups], dtype=bool)
+    return curved[encoding.owner] & (np.diff(encoding.owner, prepend=-1) == 0)
