@@ -44,8 +44,11 @@ class Curve(TermGroup):
 
     def columns(self, frame: pd.DataFrame) -> Iterator[Floats]:
         values = self.number.read(frame[self.name])
-        for term in self.basis:
-            yield np.interp(values, self.knots, term)
+        position = np.interp(values, self.knots, np.arange(len(self.knots)))  # one search serves every term
+        below = position.astype(int)
+        beyond = position - below
+        for term in np.array(self.basis):
+            yield term[below] + beyond * np.diff(term, append=term[-1])[below]
 
 
 def tabulated(number: Measurement, values: Floats, knots: Floats, basis: Floats) -> Curve:
