@@ -6,11 +6,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from _ui import state, widgets
-from _ui.data import columns, covariates, drafts, problems, report, source, welcome
+from _ui.data import columns, covariates, drafts, hospital, problems, report, source, welcome
 from _ui.data.drafts import Draft, Stages
 from _ui.text import escape
 from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.hospital.eligibility import has_rules
 from swjm_core.cohort.problems import Problems
+from swjm_core.monitor import Monitor
 
 
 def heading(name: str, about: str, ready: bool) -> None:
@@ -26,8 +28,8 @@ def findings(draft: Draft, stages: Stages) -> None:
     if stages.error:
         problems.show(draft, stages, stages.error)
         way_back(draft)
-    elif stages.cohort and stages.layout:
-        report.glance(draft, stages, stages.layout, stages.cohort)
+    elif stages.cohort and stages.linked:
+        report.glance(draft, stages, stages.linked.layout, stages.cohort)
 
 
 def corrections(draft: Draft, stages: Stages) -> DeltaGenerator | None:
@@ -40,7 +42,19 @@ def corrections(draft: Draft, stages: Stages) -> DeltaGenerator | None:
         if stages.analysis and not isinstance(stages.error, Problems):
             st.session_state[is_open] = True
         elif not st.session_state.get(is_open):
-            draft.opened.add("columns" if stages.main else "reading")
+            draft.opened.add(_panel_of(stages))
+    several, dated = len(stages.names) > 1, bool(stages.proposal and stages.proposal.kind == "admissions")
+    if several or has_rules(draft.recipe):
+        draft.opened.add("rules")
+    if stages.table:
+        with st.expander("Who is in the cohort", "rules" in draft.opened, icon=":material/filter_alt:"):
+            hospital.rules(draft, stages.table, dated)
+    if stages.main or several:
+        with st.expander("Tables, codes and results", "tables" in draft.opened, icon=":material/table:"):
+            hospital.tables(draft, stages)
+            if stages.table:
+                st.divider()
+                hospital.candidates(draft, stages, stages.table, dated)
     if stages.main:
         with st.expander("Layout and columns", "columns" in draft.opened, icon=":material/view_column:"):
             if stages.table and stages.proposal:
@@ -59,6 +73,13 @@ def corrections(draft: Draft, stages: Stages) -> DeltaGenerator | None:
     return under_covariates
 
 
+def _panel_of(stages: Stages) -> str:
+    """The panel that holds the step at which loading stopped."""
+    if len(stages.names) > 1 and (stages.tables is None or (stages.layout and stages.linked is None)):
+        return "tables"
+    return "columns" if stages.main else "reading"
+
+
 def way_back(draft: Draft) -> None:
     if state.workspace().cohort is not None:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -72,7 +93,7 @@ def way_back(draft: Draft) -> None:
 def kept_choices(draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("This looks like the last file, mended, so your choices for it were kept.", width="content")
-        st.button("Start afresh", type="tertiary", on_click=drafts.begin, args=[Draft(draft.file)])
+        st.button("Start afresh", type="tertiary", on_click=drafts.begin, args=[Draft(draft.file, others=draft.others)])
 
 
 def patients(cohort: Cohort) -> None:
@@ -83,14 +104,26 @@ def patients(cohort: Cohort) -> None:
     widgets.next_step("model.py", "Choose the model", "Next, choose how readmission and death are modelled.")
 
 
+def load(draft: Draft) -> Stages:
+    """With a progress bar while long tables are joined."""
+    place = st.empty()
+
+    def draw(monitor: Monitor) -> None:
+        place.progress(monitor.fraction, monitor.stage)
+
+    stages = draft.run(Monitor(draw))
+    place.empty()
+    return stages
+
+
 def show(draft: Draft) -> None:
     """Nothing above the table of covariates may change its height on a tick, or the next click would miss."""
     with st.container(), nullcontext() if drafts.published() is draft else st.spinner("Reading the file"):
-        stages = draft.run()
+        stages = load(draft)
     if stages.cohort and drafts.publish(draft, stages.cohort):
         st.rerun()  # for the sidebar, which is drawn first
     with st.container():  # of any length, so that the panels below keep their place and stay as they were
-        heading(draft.title or draft.file.name, draft.about, stages.cohort is not None)
+        heading(draft.name, draft.about, stages.cohort is not None)
         if draft.mended:
             kept_choices(draft)
         source.sheet(draft, stages)

@@ -1,12 +1,14 @@
 from .analysis import Analysis as Analysis
 from .analysis import load_analysis as load_analysis
 from .cohort.cohort import Cohort as Cohort
+from .cohort.hospital.census import census as census
 from .cohort.kinds import Admissions as Admissions
 from .cohort.kinds import Events as Events
 from .cohort.kinds import Intervals as Intervals
 from .cohort.kinds import Patients as Patients
 from .cohort.load import load_cohort as load_cohort
 from .cohort.problems import Problems as Problems
+from .cohort.recipe import Recipe as Recipe
 from .cohort.samples import load_sample as load_sample
 from .companions.borrowing.cox_kl import fit_cox_kl as fit_cox_kl
 from .companions.borrowing.joint import borrow as borrow

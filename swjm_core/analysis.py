@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from swjm_core.cohort.kinds import LAYOUTS, Layout
 from swjm_core.cohort.load import load_cohort
 from swjm_core.cohort.options import AS_GIVEN, Options
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.errors import InputError, require_choice
 from swjm_core.selection.settings import Settings
 from swjm_core.tables.options import names
@@ -33,15 +34,20 @@ class Analysis:
     options: Options = field(default_factory=Options)
     settings: Settings = field(default_factory=Settings)
     patient_file: bool = False  # a second file, of patients, goes with the data
+    recipe: Recipe = field(default_factory=Recipe)  # the other tables, who is in the cohort, and what is made
 
-    def cohort(self, source: Source, patients: Source | None = None) -> Cohort:
+    def cohort(self, source: Any, patients: Source | None = None, **long_tables: Source) -> Cohort:
+        """`long_tables` are `codes` and `measurements`, where `source` does not hold them."""
         self.require_patients(patients is not None)
-        return load_cohort(source, self.layout, self.covariates, patients=patients, **asdict(self.options))
+        choices: dict[str, Any] = asdict(self.options) | self.recipe.choices() | long_tables
+        return load_cohort(source, self.layout, self.covariates, patients=patients, **choices)
 
-    def fit(self, source: Source, patients: Source | None = None, monitor: Monitor | None = None) -> Fit:
+    def fit(
+        self, source: Any, patients: Source | None = None, monitor: Monitor | None = None, **long_tables: Source
+    ) -> Fit:
         from swjm_core.fitting import cv_stagewise
 
-        return cv_stagewise(self.cohort(source, patients), monitor=monitor, **asdict(self.settings))
+        return cv_stagewise(self.cohort(source, patients, **long_tables), monitor=monitor, **asdict(self.settings))
 
     def require_patients(self, given: bool) -> None:
         if self.patient_file and not given:
@@ -55,6 +61,7 @@ class Analysis:
             "layout": type(self.layout).__name__.lower(),
             "columns": self.layout.given(),
             "patient_file": self.patient_file,
+            "recipe": self.recipe.choices(),
             "covariates": self.covariates,
             "data": asdict(self.options),
             "model": asdict(self.settings),
@@ -64,10 +71,11 @@ class Analysis:
     def save(self, path: str | os.PathLike[str]) -> None:
         Path(path).write_text(self.to_json(), encoding="utf-8")
 
-    def to_python(self, file: str, patients: str = "patients.csv") -> str:
+    def to_python(self, file: str | list[str], patients: str = "patients.csv") -> str:
         """A script that makes the same fit from the data in `file`."""
         loading: dict[str, Any] = {"covariates": None if self.covariates is None else list(self.covariates)}
         loading |= ({"patients": patients} if self.patient_file else {}) | _changed(self.options)
+        loading |= replace(self.recipe, candidates=None).choices()  # the same tables give the same candidates
         shown = {name: getattr(self.settings, name) for name in ("model", "penalty", "folds", "seed")}
         return "\n".join(
             [
@@ -93,6 +101,7 @@ def load_analysis(source: str | os.PathLike[str] | bytes) -> Analysis:
             _build(Options, record.get("data", {})),
             _build(Settings, record.get("model", {})),
             bool(record.get("patient_file")),
+            Recipe.from_dict(record.get("recipe", {})),
         )
     except InputError as error:
         raise InputError(f"In the settings file: {error}") from None
@@ -105,7 +114,8 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     columns = record["columns"]
     if record["layout"] == "admissions":
         columns = {"planned": False, "inpatient": False} | columns
-    return record | {"columns": columns, "data": AS_GIVEN | {"late_deaths": "ignore"} | record.get("data", {})}
+    data = AS_GIVEN | {"late_deaths": "ignore"} | record.get("data", {})
+    return record | {"columns": columns, "data": data, "recipe": {"tables": {"codes": None, "measurements": None}}}
 
 
 def _record(source: Any) -> dict[str, Any]:

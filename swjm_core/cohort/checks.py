@@ -48,8 +48,9 @@ def is_large(lost: int, total: int, share: float = LARGE_SHARE) -> bool:
 def check_losses(records: Records, as_read: Records) -> None:
     """Cleaning should leave most of the patients, readmissions and deaths. Who never came home was never eligible."""
     eligible = np.ones(len(records.ids), bool)
-    eligible[records.excluded.get(NEVER_ADMITTED, [])] = False
-    lost = {reason: who for reason, who in records.excluded.items() if reason != NEVER_ADMITTED}
+    lost = dict(records.excluded)
+    for reason in (NEVER_ADMITTED, *records.rules):
+        eligible[lost.pop(reason, [])] = False
     if is_large(len(lost.get(DIED_FIRST, ())), eligible.sum(), MOST):
         lost = {DIED_FIRST: lost[DIED_FIRST]}
     else:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.cohort.flow import Flow
+from swjm_core.cohort.recipe import Recipe
 
 MISSING_LEVEL, OTHER_LEVEL = "missing", "other"
 RARE_REFERENCE = 0.05  # a level in a smaller share of the patients is not the reference by default
@@ -33,6 +34,9 @@ class Cohort:
     pooled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # rare levels that became "other"
     flow: Flow | None = None  # patients in the file, excluded and analysed; None for a subset
     caveats: tuple[str, ...] = ()  # what the records are known to lack; every fit carries these among its notes
+    scores: pd.DataFrame = field(default_factory=pd.DataFrame)  # (rows, scores) such as LACE, to compare a model with
+    recipe: Recipe | None = None  # how it was made from its tables
+    left_out: pd.DataFrame | None = None  # the rows of the long tables that could not be used; None for a subset
 
     @property
     def n_patients(self) -> int:
@@ -91,6 +95,8 @@ class Cohort:
             can_be_readmitted=self.can_be_readmitted[rows],
             covariates=self.covariates[rows].reset_index(drop=True),
             flow=None,
+            scores=self.scores[rows].reset_index(drop=True) if len(self.scores) else self.scores,
+            left_out=None,
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, Literal
 
-from swjm_core.errors import InputError, require_number
+from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.tables.spelling import label
 
 Outcome = str | tuple[str, Sequence[Any]]  # a yes/no column, or a column and the codes that mean yes
 OUTCOMES = ("readmission", "death", "death_only", "died", "planned", "inpatient")
 STAY_KINDS = ("planned", "inpatient")  # parts that are looked for unless they are False
+TRANSFERS = ("same day", "next day")
 PARTS = {
     "id": "Patient id",
     "start": "Start of the interval",
@@ -28,6 +29,7 @@ PARTS = {
     "planned": "Planned stay",
     "inpatient": "Inpatient stay",
     "last_contact": "Date of last contact",
+    "hospital": "Hospital",
 }
 
 
@@ -68,12 +70,12 @@ class _Layout:
         return {part: value for part in self.parts() if (value := getattr(self, part))}
 
     def descriptive(self) -> list[str]:
-        """Those of its columns that may be covariates as well: the type of a stay, and where the patient went."""
+        """Its columns that may be covariates as well: the type and place of a stay, and where the patient went."""
         parts = self.named().items()
         return [
             column_of(value)
             for part, value in parts
-            if part == "planned" or (part == "died" and isinstance(value, tuple))
+            if part in ("planned", "hospital") or (part == "died" and isinstance(value, tuple))
         ]
 
     def given(self) -> dict[str, Any]:
@@ -129,9 +131,12 @@ class Admissions(_Layout):
     study_end: str | None = None  # a date
     window: float | None = None  # days after the first discharge
     inpatient: Outcome | Literal[False] | None = None  # the rows that are stays; None looks for a column
+    hospital: str | None = None  # an admission to another one on the day after a discharge is a transfer
+    transfers: str | None = None  # or say that every admission on the "same day", or also the "next day", is one
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_choice("transfers", self.transfers, (None, *TRANSFERS))
         if self.study_end is not None:
             object.__setattr__(self, "study_end", str(self.study_end))
         if self.window is not None:
@@ -139,7 +144,7 @@ class Admissions(_Layout):
             object.__setattr__(self, "window", float(self.window))
 
 
-LAYOUT_FIELDS = (*PARTS, "study_end", "window")
+LAYOUT_FIELDS = (*PARTS, "study_end", "window", "transfers")
 Layout = Intervals | Events | Patients | Admissions
 LAYOUTS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Intervals, Events, Patients, Admissions)}
 

@@ -12,10 +12,10 @@ from swjm_core.cohort import covariates as rules
 from swjm_core.cohort.checks import check_length_of_follow_up, check_losses, check_outcomes
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.flow import Flow
-from swjm_core.cohort.guess.patient_id import guess_join
-from swjm_core.cohort.guess.proposal import propose, stated_unit, with_stay_kinds
-from swjm_core.cohort.ids import identify
-from swjm_core.cohort.join import join_patients
+from swjm_core.cohort.guess.proposal import propose, stated_unit
+from swjm_core.cohort.hospital.arrangement import Arrangement, arrange, gather
+from swjm_core.cohort.hospital.candidates import eligible_timeline, with_candidates
+from swjm_core.cohort.hospital.linking import CODED_READMISSION, Linked, link, with_coded_readmissions
 from swjm_core.cohort.kinds import (
     LAYOUT_FIELDS,
     LAYOUTS,
@@ -32,19 +32,21 @@ from swjm_core.cohort.layouts.elapsed import from_events, from_intervals, from_p
 from swjm_core.cohort.layouts.stays import inpatient_rows
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.problems import Problems
+from swjm_core.cohort.recipe import RECIPE_FIELDS, Recipe
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.screening.screen import screen, switched_off_notes
 from swjm_core.cohort.sifting import check_ids, past_bad_rows, without_repeats
 from swjm_core.cohort.spans import Spans, Timeline
 from swjm_core.cohort.wild import without_wild_values
 from swjm_core.errors import InputError
+from swjm_core.monitor import Monitor
 from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.limits import require_within
 from swjm_core.tables.notes import Note, Question
 from swjm_core.tables.options import names
 from swjm_core.tables.spelling import fold
-from swjm_core.tables.table import Source, Table, read_table
-from swjm_core.words import counted, listed
+from swjm_core.tables.table import Source, Table
+from swjm_core.words import listed
 
 BUILDERS: dict[type, Any] = {
     Intervals: from_intervals,
@@ -59,65 +61,62 @@ KEYWORDS = {
     "follow_up": "Give study_end, last_contact or window.",
     "planned": "Give planned=(column, values) in the layout, or planned=False.",
     "inpatient": "Give inpatient=(column, values) in the layout, or inpatient=False.",
+    "columns": "Give them like columns={'measurements': {'test': 'analyte', 'value': 'reading'}}.",
     "layout": "Give a layout, such as sw.Admissions(id, admitted, discharged).",
 }
 EXPECTED_REPEATS = 10  # with none seen where so many are expected, repeats were not recorded
 
 
 def load_cohort(
-    source: Source,
+    source: Any,
     layout: Layout | None = None,
     covariates: Sequence[str] | None = None,
     *,
     patients: Source | None = None,
+    codes: Source | None = None,
+    measurements: Source | None = None,
+    monitor: Monitor | None = None,
     **options: Any,
 ) -> Cohort:
     """A checked cohort from a path or a DataFrame. The layout and the covariates are proposed when not given.
 
-    `patients` is a second table with a row for each patient. `options` are the fields of `Options`, which docs/data.md
-    lists. Without a `layout`, they may also be fields of one, such as `study_end`, and only the rest is proposed.
+    `patients` is a table with a row for each patient, and `codes` and `measurements` are long tables. Or `source` may
+    hold them all, as a folder, a zip, a workbook or a list of paths. `options` are the fields of `Options` and of
+    `Recipe`, which docs/data.md and docs/hospital.md list. Without a `layout`, they may also be fields of one, such
+    as `study_end`, and only the rest is proposed.
     Raises `Problems` for bad rows or a doubtful result, with the options that would settle them.
     """
     given = {name: options.pop(name) for name in LAYOUT_FIELDS if name in options and layout is None}
+    recipe = Recipe.from_dict({name: options.pop(name) for name in RECIPE_FIELDS if name in options})
     known = [option.name for option in fields(Options)]
     if unknown := set(options) - set(known):
-        raise InputError(f"There is no option {listed(sorted(unknown))}. The options are: {', '.join(known)}.")
+        every = ", ".join([*known, *RECIPE_FIELDS])
+        raise InputError(f"There is no option {listed(sorted(unknown))}. The options are: {every}.")
     if layout is not None and type(layout) not in BUILDERS:
         raise InputError("The layout must be an Intervals, Events, Patients or Admissions, with its columns named.")
     choices = Options(**options)
     try:
-        table = read_tables(source, patients, layout.id if layout else given.get("id"), choices)
+        tables = arrange(*gather(source, choices, patients=patients, codes=codes, measurements=measurements), recipe)
+        table = main_table(tables, layout.given() if layout else given, recipe, choices)
         if layout is None:
-            table, layout = with_proposed_layout(table, None, given)
-        return assemble(follow(table, layout, choices), covariates, choices)
+            table, layout = with_proposed_layout(table, None, given, usual_parts(tables, recipe))
+        linked = link(table, layout, choices, tables, recipe, monitor)
+        return assemble(follow(linked, recipe, choices), covariates, choices)
     except Question as question:
         raise Question(f"{question}\n{KEYWORDS.get(question.option, '')}".strip(), question.option) from None
 
 
-def read_tables(source: Source, patients: Source | None, id_column: str | None, options: Options) -> Table:
-    """The main table, joined to the patient table if there is one: a second file, or another sheet of the first."""
-    table = read_table(source, **options.reading())
-    if patients is None and options.patients_sheet is None:
-        return table
-    second = read_patients(source if patients is None else patients, options)
-    return joined(table, id_column, second, options)
+def main_table(tables: Arrangement, given: Mapping[str, Any], recipe: Recipe, options: Options) -> Table:
+    """With the patient table's columns, and any readmissions that codes give. `given` are fields of the layout."""
+    table = tables.table(given.get("id"), options)
+    return with_coded_readmissions(table, given, tables, recipe) if recipe.readmission_codes else table
 
 
-def read_patients(source: Source, options: Options) -> Table:
-    """The patient table. Only its own cells, or the user, settle how it is read."""
-    return read_table(
-        source, **options.reading() | {"sheet": options.patients_sheet, "header_row": None, "separator": None}
-    )
-
-
-def joined(table: Table, id_column: str | None, patients: Table, options: Options) -> Table:
-    if not (pair := guess_join(table, patients, id_column, options.patients_id)):
-        if id_column is None:
-            raise InputError(
-                "No column of the patient table matches one of the main table. Say which holds the patient id in each."
-            )
-        pair = id_column, id_column
-    return join_patients(table, pair[0], patients, pair[1])
+def usual_parts(tables: Arrangement, recipe: Recipe) -> Mapping[str, Any]:
+    """The fields of the layout that need no guess."""
+    if tables.standard:  # which names every part that it has
+        return dict.fromkeys(Admissions.parts()) | dict(tables.layout)
+    return CODED_READMISSION if recipe.readmission_codes else {}
 
 
 def kind_for(given: Mapping[str, Any], usual: str) -> str:
@@ -126,8 +125,11 @@ def kind_for(given: Mapping[str, Any], usual: str) -> str:
     return usual if usual in fitting or not fitting else fitting[0]
 
 
-def with_proposed_layout(table: Table, kind: str | None, given: Mapping[str, Any]) -> tuple[Table, Layout]:
+def with_proposed_layout(
+    table: Table, kind: str | None, given: Mapping[str, Any], usual: Mapping[str, Any]
+) -> tuple[Table, Layout]:
     """The layout with the `given` fields, and the table with a note on the others, for a user who has not seen them."""
+    given = {**usual, **given}
     proposal = propose(table, kind, given)
     if (kind := kind or kind_for(given, proposal.kind)) != proposal.kind:
         proposal = propose(table, kind, given)
@@ -140,30 +142,30 @@ def with_proposed_layout(table: Table, kind: str | None, given: Mapping[str, Any
     return replace(table, notes=(*table.notes, Note(f"Read in the {type(layout).__name__} layout: {parts}."))), layout
 
 
-def follow(table: Table, layout: Layout, options: Options) -> Timeline:
+def follow(linked: Linked, recipe: Recipe, options: Options) -> Timeline:
     """Each patient's checked follow-up, and the columns that are left to be covariates."""
-    layout = with_stay_kinds(table, layout)
+    table, layout = linked.records.table, linked.layout
     used = {table[name].name for name in layout.columns()} - {table[name].name for name in layout.descriptive()}
-    as_read = Records(table, *identify(table[layout.id]), options)
+    as_read = Records(table, linked.records.patient, linked.records.ids, options)
     records = without_repeats(as_read.branch(), layout)
     if isinstance(layout, Admissions):
         records = inpatient_rows(records, layout)
-    _require_patients(records, len(records.table))
+    records.require_patients(len(records.table))
 
     def build(records: Records) -> Timeline:
         check_ids(records, layout.id)
-        timeline = BUILDERS[type(layout)](records, layout)
+        timeline = eligible_timeline(records, linked, recipe, lambda rest: BUILDERS[type(layout)](rest, layout))
         timeline = replace(
             timeline, dated=bool(timeline.time_unit), time_unit=timeline.time_unit or stated_unit(layout)
         )
         unit = timeline.time_unit if timeline.dated else options.time_unit or timeline.time_unit
-        check_length_of_follow_up(records, timeline.spans, unit)
+        check_length_of_follow_up(timeline.records, timeline.spans, unit)
         return timeline
 
     timeline = past_bad_rows(records, build)
-    _require_patients(timeline.records, len(timeline.spans.stop))
+    timeline.records.require_patients(len(timeline.spans.stop))
     others = {name: column for name, column in timeline.records.table.columns.items() if name not in used}
-    return replace(timeline, candidates=others | timeline.candidates, as_read=as_read)
+    return with_candidates(replace(timeline, candidates=others | timeline.candidates, as_read=as_read), linked, recipe)
 
 
 def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Options) -> Cohort:
@@ -203,6 +205,9 @@ def assemble(timeline: Timeline, covariates: Sequence[str] | None, options: Opti
         pooled={name: levels for name, levels in pooled.items() if levels},
         flow=Flow(len(records.ids), tuple((reason, len(who)) for reason, who in records.excluded.items())),
         caveats=tuple(records.caveats),
+        scores=pd.DataFrame({name: cells[spans.source] for name, cells in timeline.scores.items()}),
+        recipe=replace(timeline.recipe, options=options),
+        left_out=timeline.left_out,
     )
 
 
@@ -223,6 +228,7 @@ def _chosen(timeline: Timeline, records: Records, covariates: Any, options: Opti
     for name in (*wanted, *options.categorical, *options.numeric, *options.references):
         if not candidates.find(name):
             why = "has a part in the layout" if records.table.find(name) else "is not in the table"
+            why = "is an existing score" if name in timeline.scores else why
             raise InputError(f"Column '{name}' {why}. Choose covariates from: {listed(timeline.candidates, 30)}.")
     if covariates is not None:
         return list({candidates[name].name: candidates[name] for name in wanted}.values())
@@ -247,14 +253,8 @@ def _complete_patients(records: Records, spans: Spans, values: dict[str, Any]) -
         lacking |= pd.isna(cells)
     records.exclude(spans.source[lacking], "a covariate is missing")
     keep = ~np.isin(spans.patient, spans.patient[lacking])
-    _require_patients(records, keep.sum())
+    records.require_patients(keep.sum())
     return spans.take(keep), {name: cells[keep] for name, cells in values.items()}
-
-
-def _require_patients(records: Records, rows_left: int) -> None:
-    if not rows_left:
-        reasons = "; ".join(f"{reason} ({counted(len(who), 'patient')})" for reason, who in records.excluded.items())
-        raise InputError(f"No patient is left to analyse: {reasons}. Check the columns and the choices.")
 
 
 def _first_event_rule(records: Records, spans: Spans, declared: bool | None) -> tuple[Spans, bool]:

@@ -31,6 +31,7 @@ class Options(Reading):
     late_deaths: str = "count"  # or "ignore" a death that comes after the last contact
     bad_rows: str = "ask"  # or "exclude" the patients who have one
     wild_values: str | Mapping[str, str] = "ask"  # one of WILD_ANSWERS, for all columns or by column
+    units: str | Mapping[str, str] = "ask"  # for tests with several: "commonest", or by test those that count
     accept: Sequence[str] = ()  # each a `Check` that the user has looked into
 
     def __post_init__(self) -> None:
@@ -48,6 +49,10 @@ class Options(Reading):
         require_choice("bad_rows", self.bad_rows, ("ask", "exclude"))
         for answer in self.wild_values.values() if isinstance(self.wild_values, Mapping) else [self.wild_values]:
             require_choice("wild_values", answer, WILD_ANSWERS)
+        if isinstance(self.units, Mapping):
+            object.__setattr__(self, "units", {str(test): str(units) for test, units in self.units.items()})
+        else:
+            require_choice("units", self.units, ("ask", "commonest"))
         for check in self.accept:
             require_choice("accept", check, [known.value for known in Check])
 
@@ -55,6 +60,11 @@ class Options(Reading):
         if isinstance(self.wild_values, str):
             return self.wild_values
         return next((answer for name, answer in self.wild_values.items() if fold(name) == fold(column)), "ask")
+
+    def unit_answer(self, test: str) -> str | None:
+        if isinstance(self.units, str):
+            return None if self.units == "ask" else self.units
+        return next((units for name, units in self.units.items() if fold(name) == fold(test)), None)
 
     def answered(self, answer: Answer) -> Self:
         """These options with one more answer, which adds to any earlier ones of its kind."""

@@ -12,6 +12,7 @@ from swjm_core.cohort.join import JoinedTable
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.problems import LISTING, Answer, BadRows, Check, Finding
 from swjm_core.cohort.rows import take_rows
+from swjm_core.errors import InputError
 from swjm_core.tables.column import Column
 from swjm_core.tables.notes import Note
 from swjm_core.tables.table import Table
@@ -32,6 +33,7 @@ class Records:
         self.notes = list(table.notes)
         self.caveats: list[str] = []  # what the records lack, for every model that is fitted to them
         self.excluded: dict[str, Ints] = {}  # patients, by reason
+        self.rules: list[str] = []  # those of the reasons that the user chose, which are no loss
         self.events: dict[str, Ints] = {}  # each patient's readmissions and deaths, before any cleaning
         self.problems: list[Finding] = []  # bad rows
         self.doubts: list[Finding] = []  # about the result
@@ -40,7 +42,7 @@ class Records:
     def branch(self, keep: Flags | None = None) -> Self:
         """A copy to carry on with, of all the rows or of those in `keep`. Patients keep their numbers."""
         other = copy(self)
-        for name in ("notes", "caveats", "excluded", "problems", "doubts", "checked"):
+        for name in ("notes", "caveats", "excluded", "rules", "problems", "doubts", "checked"):
             setattr(other, name, copy(getattr(self, name)))
         if keep is not None and not keep.all():
             other.table, other.patient = take_rows(self.table, np.flatnonzero(keep)), self.patient[keep]
@@ -78,6 +80,17 @@ class Records:
         if len(at):
             self.excluded[reason] = distinct(self.patient[at])
             self.note(at, f"Excluded {{patients}}: {reason}.")
+
+    def exclude_by_rule(self, patients: Flags, reason: str) -> None:
+        """A rule of the user's is a line of the patient flow even if it excludes nobody."""
+        self.rules.append(reason)
+        self.excluded[reason] = NO_ROWS
+        self.exclude(self.rows_of(patients), reason)
+
+    def require_patients(self, rows_left: int) -> None:
+        if not rows_left:
+            reasons = "; ".join(f"{reason} ({counted(len(who), 'patient')})" for reason, who in self.excluded.items())
+            raise InputError(f"No patient is left to analyse: {reasons}. Check the columns and the choices.")
 
     def accepts(self, check: Check | None) -> bool:
         return check in self.options.accept

@@ -17,7 +17,7 @@ class Sample:
     title: str
     description: str
     file: str
-    layout: Intervals
+    layout: Intervals | None  # None leaves it to be proposed
     covariates: tuple[str, ...] | None  # None means every column outside the layout
     time_unit: str
 
@@ -38,6 +38,15 @@ SAMPLES = {
         "The effects are invented, so it is for learning the tool, not for clinical use.",
         "heart_failure.csv",
         SWJM_LAYOUT,
+        None,
+        "days",
+    ),
+    "four_hospitals": Sample(
+        "Four hospitals' tables (synthetic)",
+        "5,000 simulated patients as a hospital holds them: stays, patients, diagnosis codes and laboratory results. "
+        "The effects are invented.",
+        "four_hospitals.zip",
+        None,
         None,
         "days",
     ),

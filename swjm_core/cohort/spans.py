@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints, firsts, lasts
 from swjm_core.cohort.problems import Check
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.cohort.records import Records
 from swjm_core.cohort.times import distinct_times, places_in
 from swjm_core.tables.column import Column
@@ -50,11 +52,15 @@ class Timeline:
     dated: bool = False  # times were worked out from dates
     applies_backward: bool = False  # a row has one time, and its covariates cover the time before it
     as_read: Records | None = None  # with the rows that were set aside
+    made: frozenset[str] = frozenset()  # the candidates that were made from what was known at the time
+    scores: dict[str, Floats] = field(default_factory=dict)  # existing scores, for each table row
+    recipe: Recipe = field(default_factory=Recipe)
+    left_out: pd.DataFrame | None = None  # rows of the long tables
 
     def suppliers(self, column: Column) -> Ints:
         """The row that gives each span its value: its own, or if that is empty the patient's last with a value."""
         rows = self.spans.source
-        if column.missing.any():
+        if column.name not in self.made and column.missing.any():
             first, place = self._in_order
             empty, rows = np.flatnonzero(column.missing[rows]), rows.copy()
             filled = np.flatnonzero(first | ~column.missing[self.order])

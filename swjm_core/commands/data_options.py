@@ -2,16 +2,23 @@
 
 import argparse
 import shlex
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
 from swjm_core.analysis import Analysis, load_analysis
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.kinds import LAYOUT_FIELDS, LAYOUTS, OUTCOMES, PARTS, Layout
-from swjm_core.cohort.load import assemble, follow, kind_for, read_tables, with_proposed_layout
+from swjm_core.cohort.hospital.arrangement import arrange, gather
+from swjm_core.cohort.hospital.linking import link
+from swjm_core.cohort.kinds import LAYOUT_FIELDS, LAYOUTS, OUTCOMES, PARTS, TRANSFERS, Layout
+from swjm_core.cohort.load import assemble, follow, kind_for, main_table, usual_parts, with_proposed_layout
 from swjm_core.cohort.options import TIME_UNITS, WILD_ANSWERS, Options
 from swjm_core.cohort.problems import Answer, Check, Problems
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.cohort.screening.screen import screen
+from swjm_core.commands.progress import terminal_monitor
+from swjm_core.commands.recipe_options import add_long_tables, add_recipe_options, recipe_from_options
 from swjm_core.errors import InputError, write_file
 from swjm_core.selection.settings import Settings
 from swjm_core.tables.export import to_csv
@@ -25,17 +32,21 @@ HINTS = {
     "follow_up": "Add --study-end DATE, --last-contact COLUMN or --window DAYS.",
     "planned": "Add --planned COLUMN=VALUE,VALUE or --planned none.",
     "inpatient": "Add --inpatient COLUMN=VALUE,VALUE or --inpatient none.",
+    "columns": "Add them like: --column measurements.test=COLUMN",
     "layout": "Use --layout and the column flags that --help lists.",
 }
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     """Flags that are not given stay None, so that they override neither a proposal nor a settings file."""
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, gzip, xlsx, Parquet, SAS, SPSS, Stata or R file")
+    parser.add_argument(
+        "file", metavar="FILE", help="CSV, TSV, gzip, xlsx, Parquet, SAS, SPSS, Stata or R file; or a folder or zip"
+    )
     parser.add_argument("--settings", metavar="FILE", help="saved analysis settings; other flags override them")
     _add_reading(parser.add_argument_group("reading the file").add_argument)
     about = "Proposed when not given. An outcome is a yes/no COLUMN, or COLUMN=CODE,CODE. 'none' means no column."
     _add_layout(parser.add_argument_group("layout and columns", about).add_argument)
+    add_recipe_options(parser)
     _add_cleaning(parser.add_argument_group("covariates and cleaning").add_argument)
     _add_answers(parser.add_argument_group("answers, for when loading stops to ask").add_argument)
 
@@ -55,6 +66,7 @@ def add_reading(add: Any) -> None:
 def _add_reading(add: Any) -> None:
     add_reading(add)
     add("--patients", metavar="FILE", help="a second table, with a row for each patient")
+    add_long_tables(add)
     add("--patients-sheet", metavar="NAME", help="the sheet that holds it, in either file")
     add("--patients-id", metavar="COLUMN", help="its id column, if that has another name")
 
@@ -67,6 +79,7 @@ def _add_layout(add: Any) -> None:
         add(_flag(part), metavar="OUTCOME" if part in OUTCOMES else "COLUMN", help=title.lower() + where)
     add("--study-end", metavar="DATE", help="follow-up ends on this date, like 2024-12-31 (admissions)")
     add("--window", type=float, metavar="DAYS", help="follow-up ends so long after the first discharge (admissions)")
+    add("--transfers", choices=TRANSFERS, help="an admission so soon after a discharge joins that stay (admissions)")
     add("--time-unit", choices=TIME_UNITS)
 
 
@@ -90,6 +103,9 @@ def _add_answers(add: Any) -> None:
     add("--bad-rows", choices=["ask", "exclude"], help="exclude: leave out the patients who have a bad row")
     about = f"one of {', '.join(WILD_ANSWERS)}, for values far from all the others; or COLUMN=ANSWER, repeatable"
     add("--wild-values", dest="wild", action="append", metavar="ANSWER", help=about)
+    about = "for a test in several units: TEST=UNIT, 'TEST=UNIT; OTHER x FACTOR' or TEST=none, repeatable; or commonest"
+    add("--units", dest="unit_answers", action="append", metavar="ANSWER", help=about)
+    add("--left-out", metavar="FILE", help="list the codes and results that were not used in this CSV file")
     checks = [check.value for check in Check]
     about = f"go on despite this check; repeatable. The checks are: {', '.join(checks)}"
     add("--accept", dest="accepted", action="append", choices=checks, metavar="CHECK", help=about)
@@ -102,7 +118,7 @@ def saved_settings(args: argparse.Namespace) -> Settings | None:
 
 def cohort_from_options(args: argparse.Namespace) -> Cohort:
     try:
-        return _cohort(args, load_analysis(args.settings) if args.settings else None)
+        cohort = _cohort(args, load_analysis(args.settings) if args.settings else None)
     except Question as question:
         raise InputError(f"{question}\n{HINTS[question.option]}") from None
     except Problems as problems:
@@ -112,6 +128,9 @@ def cohort_from_options(args: argparse.Namespace) -> Cohort:
             f"Every row is listed in {args.problems}." if args.problems else "To list every row, add --problems FILE."
         )
         raise InputError(problems.explain(_as_flag) + (f"\n{where}" if len(problems.rows) else "")) from None
+    if args.left_out and cohort.left_out is not None:
+        write_file(args.left_out, to_csv(cohort.left_out))
+    return cohort
 
 
 def _as_flag(answer: Answer) -> str:
@@ -125,8 +144,9 @@ def _options(args: argparse.Namespace, saved: Analysis | None) -> Options:
     given = {part.name: value for part in fields(Options) if (value := getattr(args, part.name, None)) is not None}
     options = replace(saved.options if saved else Options(), **given)
     options = replace(options, references={**options.references, **dict(args.reference or ())})
-    for column, _, choice in (text.rpartition("=") for text in args.wild or ()):
-        options = options.answered(Answer("wild_values", {column: choice} if column else choice, ""))
+    for option, answers in (("wild_values", args.wild), ("units", args.unit_answers)):
+        for column, _, choice in (text.rpartition("=") for text in answers or ()):
+            options = options.answered(Answer(option, {column: choice} if column else choice, ""))
     return replace(options, accept=[*options.accept, *(args.accepted or ())])
 
 
@@ -134,9 +154,15 @@ def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
     options = _options(args, saved)
     if saved:
         saved.require_patients(args.patients is not None)
-    table = read_tables(args.file, args.patients, args.id or (saved.layout.id if saved else None), options)
-    table, layout = _layout(args, table, saved)
-    timeline = follow(table, layout, options)
+    recipe = recipe_from_options(args, saved.recipe if saved else Recipe())
+    apart = {part: getattr(args, part) for part in ("patients", "codes", "measurements")}
+    tables = arrange(*gather(args.file, options, **apart), recipe)
+    named = (saved.layout.given() if saved else {}) | {
+        part: getattr(args, part) for part in ("id", "followup") if getattr(args, part)
+    }
+    table, layout = _layout(args, main_table(tables, named, recipe, options), saved, usual_parts(tables, recipe))
+    with terminal_monitor() if tables.long else nullcontext() as monitor:
+        timeline = follow(link(table, layout, options, tables, recipe, monitor), recipe, options)
     covariates = column_names(table, args.covariates) or (saved.covariates if saved else None)
     if args.exclude:
         known = replace(table, columns={**table.columns, **timeline.candidates})
@@ -147,7 +173,9 @@ def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
     return assemble(timeline, covariates, replace(options, categorical=typed["categorical"], numeric=typed["numeric"]))
 
 
-def _layout(args: argparse.Namespace, table: Table, saved: Analysis | None) -> tuple[Table, Layout]:
+def _layout(
+    args: argparse.Namespace, table: Table, saved: Analysis | None, known: Mapping[str, Any]
+) -> tuple[Table, Layout]:
     """The layout, and the table with a note on any columns that were proposed."""
     given = {part: value for part in LAYOUT_FIELDS if (value := getattr(args, part)) is not None}
     given |= {part: _outcome(table, given[part]) for part in OUTCOMES if part in given}
@@ -158,7 +186,7 @@ def _layout(args: argparse.Namespace, table: Table, saved: Analysis | None) -> t
         raise InputError(f"The {kind} layout does not take {', '.join(map(_flag, sorted(stray)))}. Check --layout.")
     if saved and kind == usual:
         return table, replace(saved.layout, **given)
-    return with_proposed_layout(table, kind, given)
+    return with_proposed_layout(table, kind, given, known)
 
 
 def _outcome(table: Table, text: str) -> Any:

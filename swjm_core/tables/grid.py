@@ -36,6 +36,7 @@ class Grid:
     aliases: Sequence[str] = ()  # a second name for each column, or for none
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()  # of the sheets
 
 
 def frame_grid(frame: pd.DataFrame, rows: Any = None) -> Grid:

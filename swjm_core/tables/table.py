@@ -37,6 +37,7 @@ class Table:
     notes: tuple[Note, ...] = ()
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()  # of the sheets
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -107,7 +108,7 @@ def read_table(source: Source, **options: Any) -> Table:
     if not len(grid.rows) or not grid.names:
         raise InputError("The table has no rows of data under its column names. Export it again.")
     columns, notes = type_columns(grid, reading)
-    return Table(columns, grid.rows, (*grid.notes, *notes), grid.sheet, grid.sheets)
+    return Table(columns, grid.rows, (*grid.notes, *notes), grid.sheet, grid.sheets, grid.hidden)
 
 
 def _contents(source: Any) -> bytes:

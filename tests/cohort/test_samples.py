@@ -31,5 +31,5 @@ def test_an_installed_package_uses_its_own_copy(tmp_path, monkeypatch):
 
 
 def test_an_unknown_sample_lists_the_known_ones():
-    with pytest.raises(sw.InputError, match="heart_failure, bladder1"):
+    with pytest.raises(sw.InputError, match="heart_failure, four_hospitals, bladder1"):
         sw.load_sample("kidney")

@@ -23,7 +23,8 @@ def find(widgets, label):
 
 
 def upload(app, contents, label="file", name="cohort.csv"):
-    find(app.file_uploader, label).set_value((name, contents, "text/plain")).run()
+    uploader, file = find(app.file_uploader, label), (name, contents, "text/plain")
+    uploader.set_value([file] if uploader.accept_multiple_files else file).run()
     assert not app.exception
 
 

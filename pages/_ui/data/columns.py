@@ -19,6 +19,8 @@ from swjm_core.tables.table import Table
 
 MOST_CODES = 50
 NO_CODE = "(none of these)"
+TRANSFERS = {"same day": "On the day of discharge", "next day": "On the day of discharge or the next"}
+BY_HOSPITAL = "On the day of discharge, or the next in another hospital"
 MEANINGS = {"death_only": "death only", "died": "death", "planned": "planned", "inpatient": "inpatient"}
 
 
@@ -38,6 +40,8 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
         for place, part in zip(st.columns(3), plain[start : start + 3], strict=False):
             with place:
                 _column(draft, table, proposal, part)
+    if proposal.kind == "admissions":
+        _transfers(draft, stages, proposal)
     outcomes = [part for part in layout.parts() if part in OUTCOMES]
     for place, part in zip(st.columns(3), outcomes, strict=False):
         with place:
@@ -49,6 +53,19 @@ def show(draft: Draft, stages: Stages, table: Table, proposal: Proposal) -> None
         _code_table(draft, table, proposal, name)
     if proposal.kind != "admissions" and (draft.patients or st.toggle("Add a table of patients", key="data-second")):
         source.patient_table(draft, stages)
+
+
+def _transfers(draft: Draft, stages: Stages, proposal: Proposal) -> None:
+    usual = stages.linked.layout.given() if stages.linked else {}
+    st.selectbox(
+        "An admission is a transfer, and joins the last stay, if it comes",
+        list(TRANSFERS),
+        None,
+        TRANSFERS.__getitem__,
+        placeholder=TRANSFERS[usual.get("transfers", "same day")] if "hospital" not in usual else BY_HOSPITAL,
+        width=520,
+        **draft.bound("transfers", proposal.parts.get("transfers"), partial(draft.set_part, "transfers")),
+    )
 
 
 def _column(draft: Draft, table: Table, proposal: Proposal, part: str, change: Any = None) -> Any:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
@@ -16,15 +17,20 @@ from swjm_core.cohort import load
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.guess.proposal import Proposal, guess_unit, propose
 from swjm_core.cohort.guess.stay_dates import ENDS
+from swjm_core.cohort.hospital.arrangement import Arrangement, arrange, gather
+from swjm_core.cohort.hospital.export import table_name
+from swjm_core.cohort.hospital.linking import LINKING, Linked, link
 from swjm_core.cohort.ids import identify
 from swjm_core.cohort.kinds import LAYOUTS, PARTS, STAY_KINDS, Layout, column_of
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.problems import Answer
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.cohort.screening.screen import screen, switched_off_notes
 from swjm_core.cohort.spans import Timeline
 from swjm_core.errors import InputError
+from swjm_core.monitor import Monitor
 from swjm_core.selection.settings import Settings
-from swjm_core.tables.table import Table, read_table
+from swjm_core.tables.table import Table
 
 ALIKE = 0.75  # the share of columns, and of patients, that a mended file has in common with the first
 
@@ -38,11 +44,14 @@ class File(NamedTuple):
 class Stages:
     """How far loading got, and what stopped it."""
 
+    names: list[str] = field(default_factory=list)  # of the tables in the files
+    tables: Arrangement | None = None
     main: Table | None = None
     patients: Table | None = None
     table: Table | None = None  # the two joined
     proposal: Proposal | None = None  # with the user's corrections
     layout: Layout | None = None
+    linked: Linked | None = None
     timeline: Timeline | None = None
     off: dict[str, str] = field(default_factory=dict)
     unit_reason: str = ""
@@ -56,7 +65,9 @@ class Draft:
     file: File
     title: str = ""
     about: str = ""
+    others: tuple[File, ...] = ()  # more tables, whose parts are proposed
     patients: File | None = None
+    recipe: Recipe = field(default_factory=Recipe)
     options: Options = field(default_factory=Options)
     kind: str | None = None  # None takes the proposed layout
     parts: dict[str, Any] = field(default_factory=dict)  # the user's columns; None or False clears a proposed one
@@ -69,12 +80,17 @@ class Draft:
     token: str = field(default_factory=lambda: uuid4().hex)
     _kept: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        return self.title or self.file.name + (f" and {len(self.others)} more" if self.others else "")
+
     def following(self, analysis: Analysis) -> Draft:
         """A draft of the same files with every choice taken from `analysis`."""
         layout: Any = analysis.layout
         return replace(
             self,
             options=analysis.options,
+            recipe=analysis.recipe,
             kind=type(layout).__name__.lower(),
             parts={part: None for part in layout.parts() if part not in STAY_KINDS} | layout.given(),
             listed=analysis.covariates,
@@ -84,16 +100,51 @@ class Draft:
             _kept=dict(self._kept),
         )
 
-    def with_file(self, file: File) -> Draft:
-        """A draft of another file. If that is this one mended, it keeps the choices."""
-        again = replace(deepcopy(replace(self, _kept={})), file=file, mended=True, token=uuid4().hex)
-        return again if not self.title and _same_records(self.run(), again.run()) else Draft(file)
+    def with_files(self, files: list[File]) -> Draft:
+        """A draft of other files. If those are these ones mended, it keeps the choices."""
+        fresh = Draft(files[0], others=tuple(files[1:]))
+        again = deepcopy(replace(self, file=fresh.file, others=fresh.others, mended=True, token=fresh.token, _kept={}))
+        return again if not self.title and _same_records(self.read(), again.read()) else fresh
+
+    def add_files(self, files: list[File]) -> None:
+        named = {table_name(file.name): file for file in (self.file, *self.others, *files)}
+        self.file, *others = named.values()
+        self.others, self.listed = tuple(others), None
+        self.set_recipe(tables={part: name for part, name in self.recipe.tables.items() if name}, candidates=None)
+
+    def set_recipe(self, **changes: Any) -> None:
+        self.recipe = replace(self.recipe, **changes)
+
+    def set_entry(self, name: str, key: str, value: Any) -> None:
+        """One entry of a mapping in the recipe. An empty value removes it."""
+        self.set_recipe(**{name: {own: one for own, one in {**getattr(self.recipe, name), key: value}.items() if one}})
+
+    def set_code_list(self, name: str, codes: list[str]) -> None:
+        self.set_entry("code_lists", name, codes)
+        self.switches[name] = True
+
+    def set_units(self, test: str, units: str) -> None:
+        earlier = self.options.units if isinstance(self.options.units, Mapping) else {}
+        self.set_option("units", {name: own for name, own in {**earlier, test: units}.items() if own})
+        self.set_recipe(candidates=None)
+
+    def set_table(self, part: str, shown: Mapping[str, str | None], standard: str | None, name: str | None) -> None:
+        """Give a table its part. It leaves any other, and the rest stay as they were `shown`."""
+        tables = {own: None if table == name else table for own, table in shown.items()} | {part: name}
+        columns = {own: named for own, named in self.recipe.columns.items() if tables.get(own) == shown.get(own)}
+        self.set_recipe(tables=tables, columns=columns, standard=standard, candidates=None)
+        if part == "stays":
+            self.kind, self.parts, self.listed = None, {}, None
+
+    def set_column(self, table: str, part: str, name: str | None) -> None:
+        self.set_entry("columns", table, {**self.recipe.columns.get(table, {}), part: name})
+        self.set_recipe(candidates=None, code_system=None)
 
     def answer(self, answer: Answer) -> None:
         self.options = self.options.answered(answer)
 
     def forget_answers(self) -> None:
-        self.options = replace(self.options, bad_rows="ask", wild_values="ask", accept=())
+        self.options = replace(self.options, bad_rows="ask", wild_values="ask", units="ask", accept=())
 
     def set_part(self, part: str, value: Any) -> None:
         self.parts[part] = False if value is None and part in STAY_KINDS else value
@@ -128,13 +179,21 @@ class Draft:
     def option(self, name: str, place: str = "") -> dict[str, Any]:
         return self.bound(name + place, getattr(self.options, name), lambda value: self.set_option(name, value))
 
-    def run(self) -> Stages:
+    def run(self, monitor: Monitor | None = None) -> Stages:
         stages = Stages()
         try:
             self._read(stages)
-            self._build(stages)
+            self._build(stages, monitor)
         except InputError as error:
             stages.error = error
+        return stages
+
+    def read(self) -> Stages:
+        """Only as far as the tables and their columns, without the slow joins."""
+        stages = Stages()
+        with suppress(InputError):
+            self._read(stages)
+            stages.proposal = self._proposal(stages.table, {}) if stages.table else None
         return stages
 
     def once(self, stage: str, inputs: Any, work: Callable[[], Any]) -> Any:
@@ -149,23 +208,32 @@ class Draft:
         return result
 
     def _read(self, stages: Stages) -> None:
-        options, reading = self.options, self.options.reading()
-        main = stages.main = stages.table = self.once(
-            "main", reading, lambda: read_table(self.file.contents, **reading)
-        )
-        if self.patients or options.patients_sheet:
-            file = self.patients or self.file
-            inputs = (main, file, options.patients_sheet)
-            second = stages.patients = self.once("patients", inputs, lambda: load.read_patients(file.contents, options))
-            key = self._parts_in(main).get("id")
-            joining = (main, second, key, options.patients_id)
-            stages.proposal = self._proposal(main)
-            stages.table = self.once("table", joining, lambda: load.joined(main, key, second, options))
+        options, recipe, files = self.options, self.recipe, (self.file, *self.others)
+        source = {file.name: file.contents for file in files} if self.others else self.file.contents
+        patients = self.patients and self.patients.contents
+        inputs = files, patients, options.reading(), options.patients_sheet
+        export, apart = self.once("export", inputs, lambda: gather(source, options, patients=patients))
+        stages.names = list(export)
+        arranging = export, recipe.standard, recipe.tables
+        if apart:  # the main table alone first, so that a wrong patient table can be removed
+            stages.main = stages.table = self.once("main", arranging, lambda: arrange(export, {}, recipe)).main
+            stages.proposal = self._proposal(stages.main, {})
+        tables = stages.tables = self.once("tables", arranging, lambda: arrange(export, apart, recipe))
+        stages.main, stages.table, stages.patients = tables.main, tables.main, tables.patients
+        if tables.patients:
+            stages.proposal = self._proposal(tables.main, {})
+        given = {part: name for part in ("id", "followup") if (name := self._parts_in(tables.main).get(part))}
+        coded = recipe.readmission_codes and (recipe.readmission_codes, recipe.columns, given)
+        joining = tables, given.get("id"), options.patients_id, coded
+        stages.table = self.once("table", joining, lambda: load.main_table(tables, given, recipe, options))
 
-    def _proposal(self, table: Table) -> Proposal:
-        chosen = self._parts_in(table)
+    def _proposal(self, table: Table, usual: Mapping[str, Any]) -> Proposal:
+        chosen = dict(usual) | self._parts_in(table)
         dates = {part: table[chosen[part]].name for part in ENDS if chosen.get(part)}
-        proposal = self.once("proposal", (table, self.kind, dates), lambda: propose(table, self.kind, dates))
+        kind = self.kind or (load.kind_for(usual, "admissions") if usual else None)
+        proposal = self.once(
+            f"proposal {len(table.columns)}", (table, kind, dates), lambda: propose(table, kind, dates)
+        )
         own = [part.name for part in fields(LAYOUTS[proposal.kind])]
         parts = {part: value for part in own if (value := (proposal.parts | chosen).get(part)) is not None}
         reasons = {part: why for part, why in proposal.reasons.items() if parts.get(part) == proposal.parts.get(part)}
@@ -178,15 +246,19 @@ class Draft:
         ]
         return {part: value for part, value in self.parts.items() if part not in gone}
 
-    def _build(self, stages: Stages) -> None:
-        table: Any = stages.table
-        stages.proposal = self._proposal(table)
+    def _build(self, stages: Stages, monitor: Monitor | None) -> None:
+        table, tables, recipe = stages.table, stages.tables, self.recipe
+        assert table is not None and tables is not None
+        stages.proposal = self._proposal(table, load.usual_parts(tables, recipe))
         layout = stages.layout = stages.proposal.layout(table)
-        inputs = table, layout, self.options.for_follow_up()
+        linking = table, layout, self.options.units, [getattr(recipe, name) for name in LINKING]
+        linked = self.once("linked", linking, lambda: link(table, layout, self.options, tables, recipe, monitor))
+        stages.linked, inputs = linked, (linked, recipe, self.options.for_follow_up())
         timeline = stages.timeline = self.once("timeline", inputs, lambda: load.follow(*inputs))
         stages.off = self.once("off", timeline, lambda: screen(timeline))
         covariates, options = self._covariates(timeline, stages.off), self._options(timeline, stages)
-        stages.analysis = Analysis(layout, covariates, options, patient_file=self.patients is not None)
+        settled = replace(timeline.recipe, layout=None)
+        stages.analysis = Analysis(layout, covariates, options, patient_file=self.patients is not None, recipe=settled)
 
         def assemble() -> Cohort:
             cohort = load.assemble(timeline, covariates, options)
@@ -259,7 +331,7 @@ def begin(draft: Draft | None) -> None:
 def publish(draft: Draft | None, cohort: Cohort | None) -> bool:
     """Make `cohort` the one under study. True if that changed anything."""
     changed = cohort is not state.workspace().cohort
-    state.set_cohort(cohort, (draft.title or draft.file.name) if draft else "")
+    state.set_cohort(cohort, draft.name if draft else "")
     st.session_state["data-draft"], st.session_state["data-published"] = draft, (draft, cohort)
     if draft and draft.settings:
         state.set_settings(draft.settings)

@@ -1,5 +1,6 @@
 """What loading found: the counts, what needs a look, and the details behind them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.kinds import PARTS, Layout
 from swjm_core.cohort.options import TIME_UNITS
 from swjm_core.cohort.problems import ACCEPTING, Check, Problems
+from swjm_core.cohort.recipe import Candidate
 from swjm_core.errors import InputError
 from swjm_core.tables.export import to_csv
 from swjm_core.tables.notes import Note
@@ -28,6 +30,8 @@ PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 200
 MOST_WARNINGS = 4
 WILD = {"missing": "count wild values of {} as missing", "keep": "keep wild values of {}"}
+MADE = dict.fromkeys(["charlson", "elixhauser"], "comorbidity measure")
+MADE |= {"group": "code group", "list": "code list", "result": "last result"}
 ENDS = {"study_end": "followed until {}", "window": "followed for up to {:,g} days"}
 
 
@@ -44,12 +48,16 @@ def glance(draft: Draft, stages: Stages, layout: Layout, cohort: Cohort) -> None
     parts = [f"{PARTS[part].lower()} {_part(value)}" for part, value in layout.named().items()]
     parts += [escape(text.format(layout.given()[end])) for end, text in ENDS.items() if end in layout.given()]
     left.markdown(f"**Read as {type(layout).__name__}:** {'; '.join(parts)}.")
+    if cohort.recipe and cohort.recipe.candidates is not None:
+        left.markdown(f"**Made at every discharge:** {_made(cohort.recipe.candidates, cohort.scores.columns)}.")
     off = [f"**{escape(name)}** {escape(why)}" for name, why in stages.off.items() if name not in cohort.covariates]
     if off:
         more = f"; and {len(off) - 3} more, listed under Covariates" if len(off) > 3 else ""
         left.markdown(f"**Switched off:** {'; '.join(off[:3])}{more}.")
     if cohort.flow and cohort.flow.excluded:
-        reasons = "; ".join(f"{count(patients, 'patient')}, {reason}" for reason, patients in cohort.flow.excluded)
+        reasons = "; ".join(
+            f"{count(patients, 'patient')}, {escape(reason)}" for reason, patients in cohort.flow.excluded
+        )
         left.markdown(f"**Excluded:** {reasons}.")
     unit = draft.bound("unit", cohort.time_unit, partial(draft.set_option, "time_unit"))
     dated = bool(stages.timeline and stages.timeline.dated)
@@ -61,6 +69,14 @@ def glance(draft: Draft, stages: Stages, layout: Layout, cohort: Cohort) -> None
     if review := [escape(text) for text in (*cohort.caveats, *to_review)]:
         rest = [f"And {len(review) - MOST_WARNINGS} more, under Cleaning notes."] * (len(review) > MOST_WARNINGS)
         st.warning(bullets([*review[:MOST_WARNINGS], *rest]), icon=":material/rule:")
+
+
+def _made(candidates: Iterable[Candidate], scores: Iterable[str]) -> str:
+    kinds = Counter(MADE[candidate.kind] for candidate in candidates)
+    return (
+        ", ".join([*(count(number, noun) for noun, number in kinds.items()), *["LACE"] * ("LACE" in scores)])
+        or "nothing"
+    )
 
 
 def _part(value: str | tuple) -> str:
@@ -78,6 +94,7 @@ def _answers(draft: Draft) -> None:
     given = ["leave out patients with a bad row"] * (options.bad_rows == "exclude")
     wild = {"any column": options.wild_values} if isinstance(options.wild_values, str) else options.wild_values
     given += [WILD[answer].format(escape(name)) for name, answer in wild.items() if answer in WILD]
+    given += ["use only the units that you named"] * (options.units not in ("ask", {}))
     given += [ACCEPTING[Check(check)] for check in options.accept]
     if given:
         said = "; ".join(given) if len(options.accept) < len(Check) else "go on without any check of the result"
@@ -109,10 +126,16 @@ def details(table: Table, cohort: Cohort) -> None:
     with file:
         preview(table)
     if cohort.flow:
-        steps = cohort.flow.to_frame().rename(columns=str.capitalize)
-        flow.dataframe(steps, hide_index=True, width=560)
+        from swjm_core.charts.flow import flow_chart  # the first page needs no charts
+
+        steps = "; ".join(f"{step}, {patients:,}" for step, patients in cohort.flow.to_frame().itertuples(index=False))
+        flow.altair_chart(flow_chart(cohort.flow), width="content", alt=steps)
     with notes:
         _notes(table, cohort)
+        if cohort.left_out is not None and len(cohort.left_out):
+            st.caption("The codes and results that were not used:")
+            _show(cohort.left_out.head(PREVIEW_ROWS).rename(columns=str.capitalize), hide_index=True)
+            download_csv("Download this list", cohort.left_out.set_index("table"), "left_out.csv")
     with clean:
         cleaned(cohort)
 
@@ -164,7 +187,8 @@ def settings(draft: Draft, stages: Stages) -> None:
         "Save the settings", analysis.to_json(), "analysis.json", on_click="ignore", icon=":material/download:"
     )
     st.caption("The same analysis in Python")
-    st.code(analysis.to_python(draft.file.name, (draft.patients or draft.file).name), wrap_lines=True)
+    files = [file.name for file in (draft.file, *draft.others)] if draft.others else draft.file.name
+    st.code(analysis.to_python(files, (draft.patients or draft.file).name), wrap_lines=True)
 
 
 def _open(draft: Draft, file: File) -> None:

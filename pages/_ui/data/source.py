@@ -23,15 +23,17 @@ QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
 }
 
 
-def uploader(label: str, name: str, take: Callable[[File], None], types: Sequence[str] | None, **keywords: Any) -> None:
-    """An uploader that hands its file to `take` and is then empty again."""
+def uploader(label: str, name: str, take: Callable[[Any], None], types: Sequence[str] | None, **keywords: Any) -> None:
+    """An uploader that hands its file, or its list of files, to `take` and is then empty again."""
     count = st.session_state.get("data-uploads", 0)
     key = f"upload-{name}-{count}"
 
     def received() -> None:
-        if (file := st.session_state[key]) is not None:
+        if given := st.session_state[key]:
             st.session_state["data-uploads"] = count + 1
-            take(File(file.name, file.getvalue()))
+            several = isinstance(given, list)
+            files = [File(file.name, file.getvalue()) for file in (given if several else [given])]
+            take(files if several else files[0])
 
     st.file_uploader(label, types, key=key, on_change=received, **keywords)
 
@@ -39,10 +41,12 @@ def uploader(label: str, name: str, take: Callable[[File], None], types: Sequenc
 def choose(first_visit: bool) -> None:
     own, samples = st.columns([2, 3] if first_visit else [3, 2], gap="medium", border=first_visit)
     with own:
-        label = "**Your own file**" if first_visit else "Another file, or this one mended"
-        uploader(label, "main", _take_file, None, help=describe_limits())
+        label = "**Your own files**" if first_visit else "Other files, or these mended"
+        uploader(label, "main", _take_files, None, help=describe_limits(), accept_multiple_files=True)
         if first_visit:
-            st.caption(f"{FORMATS}, as your system exports it. You confirm the columns next.")
+            st.caption(
+                f"{FORMATS}, as your system exports it: one table, or several as files, a folder, a workbook or a zip."
+            )
     with samples:
         st.markdown("**Or try a sample**" if first_visit else ":small[Or a sample]")
         with st.container(horizontal=not first_visit):
@@ -52,9 +56,9 @@ def choose(first_visit: bool) -> None:
                     st.caption(sample.description)
 
 
-def _take_file(file: File) -> None:
+def _take_files(files: list[File]) -> None:
     earlier = drafts.current()
-    drafts.begin(earlier.with_file(file) if earlier else Draft(file))
+    drafts.begin(earlier.with_files(files) if earlier else Draft(files[0], others=tuple(files[1:])))
 
 
 def refusal(name: str) -> None:
@@ -65,7 +69,9 @@ def refusal(name: str) -> None:
 
 def _take_sample(sample: Sample) -> None:
     draft = Draft(File(sample.file, sample.path.read_bytes()), sample.title, sample.description)
-    drafts.begin(draft.following(Analysis(sample.layout, sample.covariates, Options(time_unit=sample.time_unit))))
+    if sample.layout:
+        draft = draft.following(Analysis(sample.layout, sample.covariates, Options(time_unit=sample.time_unit)))
+    drafts.begin(draft)
 
 
 def templates() -> None:

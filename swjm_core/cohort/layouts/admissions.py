@@ -23,7 +23,7 @@ def from_admissions(records: Records, layout: Admissions) -> Timeline:
     stays = read_stays(records, layout)
     death = read_deaths(records, layout, stays)
     contact = read_last_contacts(records, layout, stays, death)
-    born = _births(records, layout.birth_date, stays) if layout.birth_date else None
+    born = read_births(records, layout.birth_date, stays.discharged) if layout.birth_date else None
     require_an_end(layout)
     records.count_events(np.maximum(records.per_patient(~stays.planned) - 1, 0), np.isfinite(death).astype(int))
     records.check()
@@ -31,7 +31,7 @@ def from_admissions(records: Records, layout: Admissions) -> Timeline:
     stays = before_death(records, in_order(stays), death)
     records.check()
     by_discharge = time_order(stays.patient, stays.discharged)
-    order, stays = stays.row[by_discharge], merged(records, stays, by_discharge)
+    order, stays = stays.row[by_discharge], merged(records, layout, stays, by_discharge)[0]
     death = placed_in_stays(stays, death)
     check_deaths_at_home(records, layout, stays, death)
 
@@ -39,7 +39,7 @@ def from_admissions(records: Records, layout: Admissions) -> Timeline:
     end = end_of_follow_up(records, layout, stays, entry, death, contact)
     stays = _followed(records, stays, entry, end, death)
     spans = _spans(records, stays, entry, np.minimum(end, death), np.isfinite(death) & (death <= end))
-    return Timeline(records, settle(records, spans), order, _derived(records, stays, born, entry), "days")
+    return Timeline(records, settle(records, spans), order, derived_columns(records, stays, born, entry), "days")
 
 
 def _first_discharges(records: Records, stays: Stays) -> Floats:
@@ -61,7 +61,7 @@ def _followed(records: Records, stays: Stays, entry: Floats, end: Floats, death:
     return stays.take(followed & ~outside)
 
 
-def _derived(records: Records, stays: Stays, born: Floats | None, entry: Floats) -> dict[str, Column]:
+def derived_columns(records: Records, stays: Stays, born: Floats | None, entry: Floats) -> dict[str, Column]:
     """The covariates that the dates give."""
     by_stay = {} if born is None else {"age": _ages(records, born, known(entry))[stays.patient]}
     by_stay["length_of_stay"] = (known(stays.discharged) - stays.admitted) / DAY
@@ -97,13 +97,13 @@ def _next_stays(stays: Stays, entry: Floats, end: Floats) -> Floats:
     return seconds
 
 
-def _births(records: Records, column: str, stays: Stays) -> Floats:
-    """Each patient's date of birth. One that makes several patients very old is a placeholder."""
+def read_births(records: Records, column: str, seen: Floats) -> Floats:
+    """Each patient's date of birth. One that makes several patients very old is a placeholder. `seen` is by row."""
     born = read_dates(records, column, needed=False, possible=None)
     text = records.table[column].text
     if text is not None and not text.categories.str.contains(r"\d{4}").any():  # the century of a two-digit year
-        return latest_of(records, np.where(born > stays.discharged, born - 100 * YEAR, born))
-    placeholder = shared_dates(records.patient, born, stays.admitted - born > VERY_OLD * YEAR)
+        return latest_of(records, np.where(born > seen, born - 100 * YEAR, born))
+    placeholder = shared_dates(records.patient, born, known(seen) - born > VERY_OLD * YEAR)
     records.note(placeholder, f"In '{column}', a date long ago stands for no date; age is missing ({{patients}}).")
     return latest_of(records, born, ~placeholder)
 

@@ -74,7 +74,7 @@ def _fatal_discharges(records: Records, stays: Stays) -> Floats:
 
 def before_death(records: Records, stays: Stays, death: Floats) -> Stays:
     """The stays that began in the patient's lifetime. Any other shows that it or the death is wrongly dated."""
-    after = stays.admitted > _last_moment(death)[stays.patient]
+    after = stays.admitted > last_moment(death)[stays.patient]
     records.problem(
         stays.row[after],
         lambda at: f"the stay begins after the patient's death on {show_date(death[records.patient[at]])}",
@@ -85,7 +85,7 @@ def before_death(records: Records, stays: Stays, death: Floats) -> Stays:
     return stays.take(~after) if after.any() else stays
 
 
-def _last_moment(seconds: Floats) -> Floats:
+def last_moment(seconds: Floats) -> Floats:
     """A date with no time of day lasts until that day ends."""
     return np.where(seconds == day_of(seconds), np.nextafter(seconds + DAY, -np.inf), seconds)
 

@@ -81,20 +81,31 @@ def in_order(stays: Stays) -> Stays:
     return stays.take(time_order(stays.patient, stays.admitted, stays.planned))
 
 
-def merged(records: Records, stays: Stays, by_discharge: Ints) -> Stays:
-    """Overlapping, nested and same-day stays become one, with the covariates of the part that ends last.
+def merged(records: Records, layout: Admissions, stays: Stays, by_discharge: Ints) -> tuple[Stays, Ints]:
+    """Overlapping stays and transfers become one, with the covariates of the part that ends last.
 
-    `by_discharge` is the stays' positions by patient and discharge.
+    `by_discharge` is the stays' positions by patient and discharge. Also returns the whole stay that each is a part of.
     """
     latest = by_discharge[np.maximum.accumulate(places_in(by_discharge))]  # of the stays so far, the one that ends last
     before, after = stays.take(latest[:-1]), stays.take(slice(1, None))
     came_back = before.planned & ~after.planned & (after.admitted > before.discharged)  # no transfer, even on that day
     begins = firsts(stays.patient)
-    begins[1:] |= (day_of(after.admitted) > before.discharged) | came_back
+    next_day = _next_day_is_transfer(records, layout, before, after)
+    begins[1:] |= (day_of(after.admitted) > before.discharged + DAY * next_day) | came_back
     ends = np.roll(begins, -1)
-    records.note(stays.row[~(begins & ends)], "Merged {stays} that overlap or meet on the same day ({patients}).")
+    later = "" if not np.any(next_day) else " or the next" if layout.transfers else ", or the next in another hospital"
+    text = f"Merged {{stays}} that overlap or meet on the same day{later} ({{patients}})."
+    records.note(stays.row[~(begins & ends)], text)
     last_part = latest[ends]
-    return stays.take(begins)._replace(row=stays.row[last_part], discharged=stays.discharged[last_part])
+    whole = stays.take(begins)._replace(row=stays.row[last_part], discharged=stays.discharged[last_part])
+    return whole, np.cumsum(begins) - 1
+
+
+def _next_day_is_transfer(records: Records, layout: Admissions, before: Stays, after: Stays) -> Flags | bool:
+    if layout.transfers or not layout.hospital:
+        return layout.transfers == "next day"
+    left, entered = (records.table[layout.hospital].labels.codes[stays.row] for stays in (before, after))
+    return (left != entered) & (left >= 0) & (entered >= 0)
 
 
 def possible_dates(admitted: Floats) -> tuple[float, float]:

@@ -23,7 +23,7 @@ def screen(timeline: Timeline) -> dict[str, str]:
     """The reason for each candidate that should start switched off."""
     spans = timeline.spans
     off = {name: why for name, column in timeline.candidates.items() if (why := _on_its_own(column, timeline))}
-    columns = [column for name, column in timeline.candidates.items() if name not in off]
+    columns = [column for name, column in timeline.candidates.items() if name not in off and name not in timeline.made]
     if columns and len(spans.source) >= ENOUGH:
         off |= dict(by_comparison(columns, spans))
         off = dict(other_endpoints(columns, spans)) | off
@@ -50,6 +50,8 @@ def _on_its_own(column: Column, timeline: Timeline) -> str:
             return "is empty"
         if np.nanmin(values) == np.nanmax(values) and not (column.kind == CATEGORY and np.isnan(values).any()):
             return "has only one value"
+    if column.name in timeline.made:
+        return ""
     if column.kind != CATEGORY:
         if re.search(r"(date|\bdt)\b", words(column.name)) and np.fmin.reduce(glance) >= 10_000:
             return "looks like dates saved as numbers"

@@ -29,4 +29,4 @@ def read_sheet(
         if larger := [sheet for sheet in hidden if sizes[sheet] >= sizes[name] and sheet != name]:
             notes.append(Note(f"Read '{name}', not the hidden {listed(larger)}. Name a sheet to read it.", review=True))
     grid = read(name)
-    return replace(grid, sheet=name, sheets=tuple(sheets), notes=[*notes, *grid.notes])
+    return replace(grid, sheet=name, sheets=tuple(sheets), hidden=tuple(hidden), notes=[*notes, *grid.notes])
