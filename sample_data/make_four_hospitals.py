@@ -129,7 +129,9 @@ def add_patient(number):
         if not planned and day - end > 3 and rng.random() < 0.3:  # a warning at home, which no discharge may know of
             add_results(patient, day - 1, scores + np.array([-1.5, *[0] * 6, 1.5]), [True, *[False] * 6, True])
     name = f"Sample {TREES[number % len(TREES)]} {number:04}"
-    people.append((patient, name, rng.choice(["F", "M"]), born, "yes" if alone else "no", death, DAYS - 1))
+    people.append(
+        (patient, name, f"000-555-{number:04}", rng.choice(["F", "M"]), born, "yes" if alone else "no", death, DAYS - 1)
+    )
 
 
 def table(rows, columns, **formats):
@@ -153,7 +155,7 @@ tables = {
     ),
     "patients": table(
         people,
-        "patient_id name sex birth_date lives_alone death_date follow_up_end",
+        "patient_id name phone sex birth_date lives_alone death_date follow_up_end",
         birth_date=DAY,
         death_date=DAY,
         follow_up_end=DAY,
