@@ -1,5 +1,6 @@
 """The joint frailty model under ridge penalties that the data choose. See (F1) and (F2) in docs/forecast.md."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from swjm_core.monitor import Monitor
 USUAL_VARIANCES = np.array([0.02, 0.005])  # of a rising term's coefficient and of a bend's, before any data
 USUAL_WEIGHT = 0.5  # those count as this many well-measured coefficients
 COMMON_WEIGHT = 4.0  # and the common variance as this many, in a variable's own
-REFITS, ROUNDS = 2, 6
-ROUGH = 0.05  # the likelihood's tolerance while the penalties still move
+ROUNDS = 12
+ROUGH = 1.0  # the likelihood's tolerance while the penalties still move. Noise alone gains about 1 for each term.
 
 
 class _Variances(NamedTuple):
@@ -36,24 +37,15 @@ def shrunken_fit(
     blocks, block = np.unique(2 * owner + is_bend, return_inverse=True)
     kind = blocks % 2
     common = np.tile(USUAL_VARIANCES, (2, 1))
-    variances, found = _Variances(common, common[:, kind]), None
-    for refit in range(REFITS + 1):
-        penalty, last = 1 / variances.own[:, block], refit == REFITS
-        found = maximize(
-            data,
-            z,
-            np.ones(penalty.shape, dtype=bool),
-            found.start if found else None,
-            penalty=penalty,
-            variance=variance,
-            power=power,
-            tolerance=1e-6 if last else ROUGH,
-            check=monitor.check,
-        )
-        if not last and found.mask.any():
-            variances = _chosen_variances(found, variances, block, kind)
-    assert found is not None
-    return found
+    variances = _Variances(common, common[:, kind])
+    fit = partial(maximize, data, z, variance=variance, power=power, check=monitor.check)
+    everything = np.ones((2, len(z)), dtype=bool)
+    # A step costs the square of the number of terms, so most of the way is gone without the bends.
+    found = fit(everything & ~is_bend, penalty=1 / variances.own[:, block], tolerance=ROUGH)
+    found = fit(everything, found.start, penalty=1 / variances.own[:, block], tolerance=ROUGH + len(z))
+    if found.mask.any():
+        variances = _chosen_variances(found, variances, block, kind)
+    return fit(everything, found.start, penalty=1 / variances.own[:, block], tolerance=1e-4)
 
 
 def _chosen_variances(found: Maximum, variances: _Variances, block: Ints, kind: Ints) -> _Variances:
