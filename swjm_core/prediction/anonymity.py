@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from swjm_core.models.catalog import MODELS
 from swjm_core.prediction.parameters import Parameters, StoredDetails
 from swjm_core.prediction.smoothing import smooth_baselines, smooth_draws
 from swjm_core.terms.groups import Indicators, TermGroup
@@ -20,8 +19,7 @@ def anonymous(estimate: AnEstimate) -> AnEstimate:
 
 
 def _smoothed(estimate: AnEstimate) -> AnEstimate:
-    on_calendar = MODELS[estimate.model].can.give_hazard_ratios
-    baselines = smooth_baselines(estimate.baselines, estimate.description, on_calendar)
+    baselines = smooth_baselines(estimate.baselines, estimate.description)
     draws = estimate.draws and smooth_draws(estimate.draws, estimate.baselines, baselines)
     return replace(estimate, baselines=baselines, details=StoredDetails(draws, estimate.risk_spread), smooth=True)
 

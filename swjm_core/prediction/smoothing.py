@@ -9,18 +9,18 @@ from swjm_core.prediction.uncertainty import Draws, curve_times
 from swjm_core.terms.privacy import CROWD, crowd_quantiles
 
 MOST_POINTS = 60
+ENDS = 50  # the shares of the longest follow-up at which a curve may end
 STEPS_PER_LINE = 25  # a `CumulativeHazard` is a step function, so each line is laid down in small steps
 
 
 def smooth_curve(curve: CumulativeHazard, event_times: Floats, longest: float) -> CumulativeHazard:
-    """`event_times` are sorted, with ties repeated. `longest` stands in for the curve's own end, if that is near."""
+    """`event_times` are sorted, with ties repeated. The curve's end is rounded down to a share of `longest`."""
     n_points = min(len(event_times) // CROWD, MOST_POINTS)
     ranks = np.arange(1, n_points + 1)
     # Points are closest early on, where risk changes fastest, but never closer than a crowd of events.
     events_by = np.maximum(CROWD * ranks, len(event_times) * (ranks / max(n_points, 1)) ** 2) - CROWD / 2
     points = crowd_quantiles(event_times, events_by / len(event_times)) if n_points else np.zeros(0)
-    last = points.max(initial=0)
-    end = longest if curve.end >= longest > last else (last + curve.end) / 2
+    end = max(np.floor(curve.end / longest * ENDS + 1e-9) / ENDS * longest, points.max(initial=0))
     if not len(event_times):
         return CumulativeHazard(curve.times, curve.values, end)
     points = np.unique([0.0, *points, end])
@@ -30,18 +30,13 @@ def smooth_curve(curve: CumulativeHazard, event_times: Floats, longest: float) -
     return CumulativeHazard(times, heights, end)
 
 
-def smooth_baselines(baselines: Baselines, cohort: Description, on_calendar: bool) -> Baselines:
-    """Every step of a curve is taken to hold its outcome's average number of events.
-
-    Curves that are not `on_calendar` run on the average patient's clock, which the cohort's follow-up does not bound.
-    """
+def smooth_baselines(baselines: Baselines, cohort: Description) -> Baselines:
+    """Every step of a curve is taken to hold its outcome's average number of events."""
     counts = cohort.n_readmissions, cohort.n_deaths
     per_step = [max(count // max(len(curve.times), 1), 1) for count, curve in zip(counts, baselines[:2], strict=True)]
     return Baselines(
         *(
-            smooth_curve(
-                curve, np.repeat(curve.times, per_step[which % 2]), cohort.longest_follow_up if on_calendar else np.inf
-            )
+            smooth_curve(curve, np.repeat(curve.times, per_step[which % 2]), cohort.longest_follow_up)
             for which, curve in enumerate(baselines)
         )
     )

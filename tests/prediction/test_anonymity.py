@@ -52,6 +52,12 @@ def test_smoothing_keeps_a_hazard_at_whole_months():
     assert_allclose(smooth_curve(curve, np.repeat(months, counts), 24.0).at(months), curve.values, rtol=0.01)
 
 
+def test_a_curve_with_hardly_any_events_keeps_its_reach():
+    curve = CumulativeHazard(np.array([30.0]), np.array([0.01]), 987.0)
+    smooth = smooth_curve(curve, curve.times, 1000.0)
+    assert (smooth.end, smooth.values[-1]) == (980, 0.01)
+
+
 def test_a_smoothed_estimate_answers_nearly_as_it_did(ward_fit):
     patients = pd.DataFrame(ward_fit.cohort.baseline[:20])
     before, after = (

@@ -68,7 +68,7 @@ def _forecast(
     filled = _design_of(design, values)
     notes = (*notes, *[UNSETTLED] * (not found.converged))
     raw = build_estimate(filled, settings, "forecast", found.coefficients * filled.scale, found.frailty, notes)
-    baselines = smooth_baselines(raw.baselines, raw.description, can.give_hazard_ratios)
+    baselines = smooth_baselines(raw.baselines, raw.description)
 
     used = offered.encoding.only(np.array(offered.encoding.names)[offered.encoding.owner[found.kept]].tolist())
     encoding = design.encoding.replacing(*used.groups)
