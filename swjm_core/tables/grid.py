@@ -15,7 +15,7 @@ from swjm_core.errors import InputError
 from swjm_core.tables.footers import Body, row_at
 from swjm_core.tables.limits import require_shape
 from swjm_core.tables.notes import Note
-from swjm_core.tables.spelling import MISSING, MISSING_NUMBER, YES_NO, decimal_mark
+from swjm_core.tables.spelling import AWAITED, MISSING, MISSING_NUMBER, YES_NO, decimal_mark
 from swjm_core.words import counted
 
 HEAD = 200  # rows in which to look for the header
@@ -86,8 +86,9 @@ def trim(names: list[str], cells: list[Any], rows: Ints, above: int, skipped: Se
     """
     empty = empty_rows(cells, len(rows))
     filled = np.flatnonzero(~empty)
-    extra = Body(cells, filled).footer()
-    if len(filled) > 1 and _is_subheader(row_at(cells, filled[0]), row_at(cells, filled[1])):
+    body = Body(cells, filled)
+    extra = body.footer()
+    if len(filled) > 1 and _is_subheader(row_at(cells, filled[0]), row_at(cells, filled[1]), body):
         extra.append(filled[0])
     notes = [Note(f"Skipped {counted(above, 'row')} above the column names.", range(1, above + 1))] if above else []
     if others := sorted({*rows[extra].tolist(), *skipped}):
@@ -111,9 +112,10 @@ def empty_rows(cells: list[Any], count: int) -> Any:
     return empty
 
 
-def _is_subheader(row: list[str], below: list[str]) -> bool:
-    """Units or labels: words wherever the next row has numbers."""
+def _is_subheader(row: list[str], below: list[str], body: Body) -> bool:
+    """Units or labels: words wherever the next row has numbers, and nothing that a record would hold."""
     over_numbers = [cell for cell, under in zip(row, below, strict=True) if NUMERAL.fullmatch(under)]
-    worded = [cell for cell in over_numbers if cell not in (*MISSING, *MISSING_NUMBER, *YES_NO)]
+    worded = [cell for cell in over_numbers if cell not in (*MISSING, *MISSING_NUMBER, *AWAITED, *YES_NO)]
     enough = len(worded) >= (1 if row[0] in MISSING else 2)
-    return enough and not any(re.match(r"[-+<>(]?[.,]?\d", cell) for cell in over_numbers)
+    numbered = any(re.match(r"[-+<>(]?[.,]?\d", cell) for cell in over_numbers)
+    return enough and not numbered and not body.opens_with_a_record(one_word=len(set(worded)) == 1)

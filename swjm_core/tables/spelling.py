@@ -18,6 +18,8 @@ MISSING = (
 )
 # Among numbers or dates these mean missing too. Among words they are levels: "None" is a kind of insurance.
 MISSING_NUMBER = ("none", "missing", "unknown", "unk", "nd", "n/d", "not done", "not recorded", "refused", "0000-00-00")
+# What stands in a cell until its value comes.
+AWAITED = ("pending", "awaited", "awaiting", "tbc", "tba", "tbd", "to follow", "requested", "ordered")
 YES_NO = {
     **dict.fromkeys(["1", "1.0", "y", "yes", "t", "true", "ja", "j", "wahr", "oui", "vrai", "si", "sí", "sì"], 1.0),
     **dict.fromkeys(["sim", "verdadero", "vero", "waar", "checked"], 1.0),

@@ -183,3 +183,36 @@ def test_a_last_row_is_kept_where_total_is_a_level():
 def test_line_breaks_in_cells_are_read_across_blocks():
     table = sw.read_table(b"id,x,remark\n" + b'1,2,"%s\nmore\nstill more"\n' % (b"a" * 500) * 5000)
     assert (len(table), table.rows[-1], len(table["remark"].values.categories)) == (5000, 5001, 1)
+
+
+WARD = "Surname,Age,Sodium\nAdams,71,138\nBrown,64,131\nClark,80,140\n"
+
+
+@pytest.mark.parametrize("last", ["Sum,77,135", "Mean,72,129", "Total,,", "Sum,77,135\nDavis,60,139"])
+def test_a_surname_is_not_a_total(last):
+    assert len(sw.read_table(f"{WARD}{last}".encode())) == 3 + len(last.splitlines())
+
+
+@pytest.mark.parametrize("last", ["Sum,215,409", "Mean,71.7,136.3", "Total,3,", "Total:,,", "Sum,215,409\nMean,71.7,"])
+def test_a_total_under_names_is_known_by_its_numbers(last):
+    assert len(sw.read_table(f"{WARD}{last}".encode())) == 3
+
+
+def test_a_name_with_one_word_all_along_is_a_patient():
+    assert len(sw.read_table(WARD.replace("\n", "\nAbel,lost,lost\n", 1).encode())) == 4
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"),
+    [
+        (",,pending,", 3),
+        ("pending,pending,pending,pending", 3),
+        ("text,,days,days", 2),
+        ("P1,,clotted,see notes", 3),
+        (",Male,clotted,", 3),
+        (",,mmol/L,mL/min/1.73m2", 2),
+        ("Patient,Sex at birth,Serum sodium,Kidney function", 2),
+    ],
+)
+def test_a_first_row_without_numbers_is_a_patient_unless_it_holds_units_or_labels(first, rows):
+    assert len(sw.read_table(f"id,sex,sodium,egfr\n{first}\nP2,Male,138,60\nP3,Female,131,45\n".encode())) == rows
