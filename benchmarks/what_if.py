@@ -32,8 +32,8 @@ import streamlit as st
 st.set_page_config(layout="wide")
 if "charts" not in st.session_state:
     st.session_state["charts"] = json.loads(pathlib.Path({file!r}).read_text())
-value = st.number_input("Value", value=None, format="%.6g")
-for column, chart in zip(st.columns(2) * 2, st.session_state["charts"][(value or 0) <= 0]):
+value = float(st.text_input("Value") or 0)
+for column, chart in zip(st.columns(2) * 2, st.session_state["charts"][value <= 0]):
     column.vega_lite_chart(chart, width="stretch")
 """
 # Milliseconds from the next key press to the last change in the page, once a chart has changed and all is quiet.
@@ -65,7 +65,7 @@ def script_time(script: Path, repeats: int) -> float:
     app = AppTest.from_file(str(script), default_timeout=60).run()
 
     def change(value: float) -> float:
-        field, start = app.number_input[0].set_value(value), time.perf_counter()
+        field, start = app.text_input[0].set_value(str(value)), time.perf_counter()
         field.run()
         return 1000 * (time.perf_counter() - start)
 
@@ -73,7 +73,7 @@ def script_time(script: Path, repeats: int) -> float:
 
 
 def browser_time(page: Page, repeats: int) -> float:
-    field = page.get_by_role("spinbutton").first
+    field = page.get_by_role("textbox").first
     page.locator("g.role-mark").first.wait_for(state="attached")
 
     def change(value: float) -> float:

@@ -8,11 +8,20 @@ import swjm_core as sw
 from _ui import state, widgets
 from _ui.patient import model as patient_model
 from _ui.patient import results as patient_results
+from _ui.patient.results import Start
 from _ui.text import escape
+from swjm_core.display.horizons import moment_text
 from swjm_core.display.wording import describe_fit
+from swjm_core.models.catalog import MODELS
+from swjm_core.prediction.discharges.table import discharges
 
 SOURCES = {"cohort": "In the cohort", "new": "New"}
-ESTIMATES = {"confirmed": "Confirmed", "penalized": "Penalised"}
+ESTIMATES = {"forecast": "Forecast", "confirmed": "Confirmed", "penalized": "Penalised"}
+ABOUT_ESTIMATES = (
+    "The forecast is the one to use for a patient, and the one that validation checks. The other two are for the "
+    "analyst: they hold what was selected at the Path page's lambda, refitted or as the path left it."
+)
+FORECAST = "{}, with every effect curved and shrunken. It can use variables too weak to be confirmed."
 MAX_LISTED = 2000
 
 
@@ -32,27 +41,47 @@ def pick_patient(cohort: sw.Cohort) -> int:
     return int(ids.get_loc(typed))
 
 
-def starting_values(cohort: sw.Cohort) -> tuple[dict[str, Any], str]:
+def pick_discharge(cohort: sw.Cohort, patient: int, estimate: sw.Estimate) -> Start:
+    """The values and the history at one of a patient's discharges. Only those that the model can serve are offered."""
+    results = state.workspace().results
+    if "discharges" not in results:
+        results["discharges"] = discharges(cohort)
+    own = results["discharges"].take(results["discharges"].patient == patient)
+    if len(own) < 2 or estimate.why_not_after_readmission:
+        return Start(str(patient), cohort.covariates.iloc[cohort.first_rows[patient]].to_dict())
+    labels = [
+        f"After readmission {count}, {moment_text(time, cohort.time_unit, 4)}" if count else "First discharge"
+        for count, time in zip(own.readmissions, own.time, strict=True)
+    ]
+    key = state.key(f"discharge-{patient}")
+    k = st.selectbox(
+        "Discharge", range(len(own)), 0, labels.__getitem__, key, filter_mode=None, persist_state="session"
+    )
+    return Start(f"{patient}-{k}", cohort.covariates.iloc[own.row[k]].to_dict(), own.history_of(k))
+
+
+def choose_start(cohort: sw.Cohort, estimate: sw.Estimate) -> Start:
     source = widgets.choice("Start", SOURCES, "patient-source", label_visibility="collapsed", width="stretch")
     if source == "new":
-        st.caption("Leave empty what is not known.")
-        return {}, "new"
-    position = pick_patient(cohort)
-    st.caption("Values at the start of follow-up: change any.")
-    return cohort.baseline.iloc[position].to_dict(), str(position)
+        st.caption(f"Values at the latest discharge. {patient_results.LEAVE_EMPTY}")
+        return Start("new", {})
+    start = pick_discharge(cohort, pick_patient(cohort), estimate)
+    st.caption("Values at that discharge: change any.")
+    return start
+
+
+def choose_estimate(fit: sw.Fit) -> sw.Estimate:
+    absent = {"confirmed": fit.confirmation is None, "penalized": fit.prespecified}
+    offered = {name: title for name, title in ESTIMATES.items() if not absent.get(name)}
+    name = widgets.choice("Estimate", offered, f"patient-estimate-{list(offered)}", help=ABOUT_ESTIMATES)
+    return state.scored(getattr(fit, name))
 
 
 patient_model.header("Patient", "One patient's risks of readmission and death, and the values behind them.")
 fit = state.require_fit()
 with st.container(horizontal=True, vertical_alignment="bottom", key="model-line"):
-    kind = fit.confirmed is not None and widgets.choice(
-        "Estimate",
-        ESTIMATES,
-        "patient-estimate",
-        help="Confirmed suits a few strong effects. Penalised keeps more variables, shrunk, and suits many weak ones.",
-    )
-    estimate = state.scored(fit.penalized if kind == "penalized" else fit.estimate)
-    st.caption(f"{escape(describe_fit(fit))} {patient_model.status(estimate)}")
+    estimate = choose_estimate(fit)
+    about = FORECAST.format(MODELS[estimate.model].title) if estimate.kind == "forecast" else describe_fit(fit)
+    st.caption(f"{escape(about)} {patient_model.status(estimate)}")
     patient_model.download(estimate)
-patient_results.show(estimate, state.key("patient"), lambda: starting_values(fit.cohort), "Undo changes")
-st.caption("To see other variables here, relax the penalty on the Path page.")
+patient_results.show(estimate, state.key("patient"), lambda: choose_start(fit.cohort, estimate), "Undo changes")

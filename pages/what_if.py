@@ -1,16 +1,14 @@
 """The clinician's page: one patient's risks from a saved model."""
 
-from typing import Any
-
 import streamlit as st
 
 from _ui.patient import model as patient_model
 from _ui.patient import results as patient_results
 
 
-def blank() -> tuple[dict[str, Any], str]:
-    st.markdown("**This patient**  \n:small[At the start of follow-up. Leave empty what is not known.]")
-    return {}, "new"
+def blank() -> patient_results.Start:
+    st.markdown(f"**This patient**  \n:small[Values at the latest discharge. {patient_results.LEAVE_EMPTY}]")
+    return patient_results.Start("new", {})
 
 
 patient_model.header("What if", "One patient's risks of readmission and death, and how they differ with other values.")

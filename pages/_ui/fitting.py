@@ -5,13 +5,21 @@ from functools import partial
 
 import swjm_core as sw
 from _ui import jobs, state
+from swjm_core.monitor import Monitor
 
 
 def start_fit() -> None:
-    """Fit the current cohort under the current settings."""
+    """Fit the current cohort under the current settings, and make its forecast, so that no page has to wait for it."""
     space = state.workspace()
     cohort, options = state.require_cohort(), asdict(space.settings)
-    jobs.start(state.FIT_JOB, lambda monitor: sw.cv_stagewise(cohort, monitor=monitor, **options), space.keep)
+
+    def work(monitor: Monitor) -> sw.Fit:
+        fit = sw.cv_stagewise(cohort, monitor=monitor, **options)
+        monitor.update(1, "Making the forecast")
+        fit.forecaster.forecast(monitor.silent())
+        return fit
+
+    jobs.start(state.FIT_JOB, work, space.keep)
 
 
 def move_lambda(value: float) -> None:

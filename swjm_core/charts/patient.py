@@ -11,7 +11,7 @@ import numpy as np
 from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, SCENARIO_COLOURS, ratio_ticks, time_title
 from swjm_core.display.forecast import BASELINE, Forecast, Outlook
 from swjm_core.display.wording import ratio_text
-from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.models.catalog import OUTCOMES
 from swjm_core.prediction.caseload import HISTORY_BAR
 from swjm_core.words import counted, named
 
@@ -103,7 +103,7 @@ def contribution_chart(forecast: Forecast, outcome: str) -> Spec | None:
     logs = [log for own in forecast.outlooks for parts in own.contributions.values() for log in parts.values()]
     widest = math.exp(min(max(map(abs, [*logs, *(bar["log"] for bar in bars)])), 50))
     domain, ticks = ratio_ticks(1 / widest, widest, 5)
-    title = MODELS[forecast.estimate.model].ratio.capitalize()
+    title = forecast.ratio_name.capitalize()
     x = _quantity("ratio", title, domain, values=ticks, format="~g", grid=True, labelFlush=False)
     x["scale"] |= {"type": "log", "clamp": True}
     labels = {"labelExpr": "slice(datum.label, 4)", "labelLimit": 210, "labelColor": INK, "labelOverlap": False}

@@ -13,7 +13,8 @@ import pandas as pd
 from swjm_core.arrays import Floats
 from swjm_core.display.entries import Entry, entry
 from swjm_core.display.frequencies import EXPECTED, Figure, in_hundred
-from swjm_core.display.horizons import horizons_ahead, moment_text, period_text, usual_horizon
+from swjm_core.display.history import history_text, unknown_parts
+from swjm_core.display.horizons import horizons_ahead, period_text, usual_horizon
 from swjm_core.display.model_card import CAVEATS
 from swjm_core.errors import InputError, require_choice
 from swjm_core.models.catalog import OUTCOMES
@@ -22,7 +23,7 @@ from swjm_core.prediction.caseload import Caseload
 from swjm_core.prediction.discharges.history import History
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.terms.inputs import Input
-from swjm_core.words import counted, named
+from swjm_core.words import named
 
 BASELINE = "Baseline"
 MAX_SCENARIOS = 3
@@ -47,7 +48,9 @@ class Outlook(NamedTuple):
     entries: tuple[Entry, ...]  # one for each variable that the model uses
     figures: dict[str, dict[float, Figure]]  # by measure, then horizon
     curves: dict[str, Floats]  # by outcome, the risk at `Forecast.times`; NaN where follow-up gives none
-    contributions: dict[str, dict[str, float]]  # by outcome, then variable: log ratios against the average patient
+    contributions: dict[
+        str, dict[str, float]
+    ]  # by outcome, then variable or history: log ratios against the average patient
     percentiles: dict[str, float]  # by outcome, at the chosen horizon; NaN after a history
 
     @property
@@ -64,6 +67,7 @@ class Forecast:
     horizon: float  # the chosen one
     times: Floats
     outlooks: tuple[Outlook, ...]  # the baseline first
+    ratio_name: str  # what the contributions are the logs of
 
     @property
     def baseline(self) -> Outlook:
@@ -93,13 +97,12 @@ class Forecast:
         return period_text(self.horizon, self.horizons[self.horizon], self.estimate.time_unit, bool(self.history))
 
     @property
+    def readmitted(self) -> bool:
+        return bool(self.history and self.history.readmitted)
+
+    @property
     def history_text(self) -> str:
-        """Such as "Alive at day 180, after 2 readmissions". Empty without a history."""
-        if not self.history:
-            return ""
-        count = self.history.readmissions
-        past = f"after {counted(count, 'readmission')}" if count else "with no readmission"
-        return f"Alive at {moment_text(self.history.alive_at, self.estimate.time_unit)}, {past}"
+        return history_text(self.history, self.estimate.time_unit)
 
     def figure(self, measure: str, outlook: Outlook | None = None) -> Figure:
         """At the chosen horizon, by default the baseline's."""
@@ -107,7 +110,7 @@ class Forecast:
 
     def sentence(self, outlook: Outlook | None = None) -> str:
         """Such as "Of 100 patients like this one, 34 are readmitted and 12 die within 1 year."."""
-        again = " again" if self.history and self.history.readmissions else ""
+        again = " again" if self.readmitted else ""
         verbs = {"readmission": (f"is readmitted{again}", f"are readmitted{again}"), "death": ("dies", "die")}
         figures = {outcome: self.figure(f"{outcome}_risk", outlook) for outcome in OUTCOMES}
         counts = {outcome: in_hundred(figure.value) for outcome, figure in figures.items() if figure.known}
@@ -124,30 +127,28 @@ class Forecast:
             parts.append("The small figures are 95% intervals.")
         if len(self.outcomes) > 1:
             parts.append("Fewer deaths can mean more readmissions, because survivors can be readmitted.")
+        if any(own.unknown for own in self.baseline.entries) and self.estimate.background.first_moments:
+            parts.append("A change also shifts what is assumed of the unknown values.")
         return " ".join(parts + self._history_caveats)
 
     @property
     def _history_caveats(self) -> list[str]:
-        return [SAME_HISTORY] if self.scenarios and self.history and self.estimate.frailty_variance else []
+        informs_frailty = self.history and not self.readmitted and self.estimate.frailty_variance
+        return [SAME_HISTORY] if self.scenarios and informs_frailty else []
 
     @property
     def warnings(self) -> list[str]:
         """What makes this very forecast less sure. Show them beside the figures."""
-        found = []
-        if unknown := [own.name for own in self.baseline.entries if own.unknown]:
-            found.append(
-                "No value is known, so this is the forecast for a typical patient of the cohort, not for this one."
-                if len(unknown) == len(self.baseline.entries)
-                else f"Less personal, because the cohort's typical value stands in for: {named(unknown, 4)}."
-            )
+        found = [self._unknown_text] if self._unknown_text else []
         for outlook in self.outlooks:
             where = "" if outlook is self.baseline else f"In “{outlook.name}”, "
-            for own in outlook.entries:
-                if (own.outside and not where) or (own.changed and own.remark):
-                    doubt = " Check it: the model has not seen such patients." if own.outside else ""
-                    found.append(f"{where}{own.name}: {own.text} is {own.remark}.{doubt}")
+            found += [
+                f"{where}{own.name}: {own.text} is {own.remark}. Check it: the model has hardly seen such patients."
+                for own in outlook.entries
+                if own.outside and (own.changed or not where)
+            ]
         if not self.baseline.entries:
-            found.append("The model uses no variable, so every patient gets the same forecast.")
+            found.append("The model uses no variable, so only the history sets patients apart.")
         found += [f"The cohort records no {o}s, so that risk is unknown." for o in OUTCOMES if o not in self.outcomes]
         if not all(self.figure(measure, own).known for measure in self.measures for own in self.outlooks):
             found.append(
@@ -157,13 +158,28 @@ class Forecast:
         return found
 
     @property
+    def _unknown_text(self) -> str:
+        values = [own.name for own in self.baseline.entries if own.unknown]
+        parts = unknown_parts(self.history)
+        if values and len(values) == len(self.baseline.entries):
+            who = "patients with such a history" if self.history else "the cohort's patients"
+            return f"No value is known, so this is the forecast for {who} in general, not for this one."
+        if not (unknown := [*parts, *values]):
+            return ""
+        if self.estimate.background.first_moments is None:
+            return f"Less personal, because the cohort's typical value stands in for: {named(unknown, 4)}."
+        wider = "" if self.estimate.draws is None else ", which widens its intervals"
+        return f"Not known: {named(unknown, 4)}. The forecast averages over what is not known{wider}."
+
+    @property
     def caveats(self) -> list[str]:
         """What holds whatever the patient's values."""
+        ignored = "" if self.estimate.kind == "forecast" else "the choice of variables or for "
         intervals = (
             "There are no intervals, because this estimate is penalised or borrows from another model."
             if self.estimate.draws is None
             else "The 95% intervals allow for the uncertainty of the effects and of the baseline risk, but not for "
-            "the choice of variables or for differences between hospitals."
+            f"{ignored}differences between hospitals."
         )
         return [*CAVEATS, intervals, *self._history_caveats]
 
@@ -189,6 +205,8 @@ def make_forecast(
     """`values` are the baseline's, by variable. One that is None, NaN or left out is unknown."""
     if len(scenarios) > MAX_SCENARIOS:
         raise InputError(f"Compare at most {MAX_SCENARIOS} scenarios with the baseline.")
+    if history:
+        history.check(estimate.follow_up, 1)
     horizons = horizons_ahead(estimate, history)
     horizon = usual_horizon(horizons) if horizon is None else require_choice("The horizon", horizon, horizons)
     reach = estimate.reach(history)
@@ -220,7 +238,7 @@ def make_forecast(
         )
         for k, name in enumerate(_names(scenarios))
     )
-    return Forecast(estimate, history, horizons, horizon, times, outlooks)
+    return Forecast(estimate, history, horizons, horizon, times, outlooks, caseload.ratio_name)
 
 
 def _column(variable: Input, rows: Sequence[Mapping[str, Any]]) -> Any:

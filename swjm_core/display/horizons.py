@@ -40,7 +40,9 @@ def horizons_ahead(estimate: Parameters, history: History | None = None) -> dict
     cohort, left = estimate.description, estimate.reach(history)
     if not left > 0:
         raise InputError("Too few of the cohort's patients were followed for so long to forecast from then.")
-    found = horizons(left, cohort.time_unit)
+    # A history keeps the model's usual horizons, at which it was validated, for as long as there is a choice of them.
+    usual = {time: name for time, name in horizons(cohort.reliable_follow_up, cohort.time_unit).items() if time <= left}
+    found = usual if len(usual) > 1 else horizons(left, cohort.time_unit)
     return {time: duration_text(time, None) for time in found} if history and not cohort.time_unit else found
 
 
@@ -55,9 +57,9 @@ def duration_text(time: float, unit: str | None) -> str:
     return f"{number} {units.removesuffix('s') if number == '1' else units}"
 
 
-def moment_text(time: float, unit: str | None) -> str:
+def moment_text(time: float, unit: str | None, digits: int = 6) -> str:
     """Such as "month 6", or "time 2.5"."""
-    return f"{unit.removesuffix('s') if unit else 'time'} {number_text(time, 6)}"
+    return f"{unit.removesuffix('s') if unit else 'time'} {number_text(time, digits)}"
 
 
 def period_text(time: float, name: str, unit: str | None, from_now: bool = False) -> str:

@@ -60,8 +60,12 @@ class Dashboard:
         self.main.get_by_text(text).locator("visible=true").first.click()
         return self.settle()
 
+    def field(self, label):
+        """The field for a number, which on the patient pages is a text field."""
+        return self.main.get_by_role("spinbutton", name=label).or_(self.main.get_by_role("textbox", name=label))
+
     def type(self, label, number):
-        field = self.main.get_by_role("spinbutton", name=label)
+        field = self.field(label)
         field.fill(number)
         field.press("Enter")
         return self.settle()

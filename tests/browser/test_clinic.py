@@ -2,6 +2,7 @@
 
 import re
 
+import swjm_core as sw
 from swjm_core.cohort.samples import SAMPLES
 from tests.browser.driver import Dashboard
 from tests.conftest import serving
@@ -14,8 +15,9 @@ SPILLS = """() => [...document.querySelectorAll('[data-testid=stMain], .wi-scrol
 def enter_patient(visitor, age, scenario):
     visitor.type("Age", age).press("Add a scenario")
     visitor.main.get_by_role("textbox", name="Scenario name").fill(scenario)
-    visitor.pick("What differs", "NYHA class").pick("NYHA class", "IV", nth=1)
-    visitor.assert_charts_drew(4)
+    visitor.pick("What differs", "NYHA class")
+    visitor.main.get_by_role("radio", name="IV", exact=True).nth(1).click()
+    visitor.settle().assert_charts_drew(4)
     assert not visitor.page.evaluate(SPILLS)
 
 
@@ -58,3 +60,29 @@ def test_two_clinicians_each_print_their_own_patient(browser, sample_model, tmp_
         assert "heart_failure.csv" not in tablet.go("Many patients").text
         for visitor in (desk, tablet):
             visitor.page.context.close()
+
+
+def test_a_second_readmission_gives_pythons_figures_on_screen_and_on_paper(browser, sample_model, tmp_path):
+    model, history = sw.load_model(sample_model), sw.History(180, 2, since_discharge=0, previous_gap=40)
+
+    def in_python(age):
+        values = dict.fromkeys(model.variables) | {"Age (years)": age, "Potassium (mmol/L)": 4.8, "NYHA class": "IV"}
+        risks = model.predict(values, 90, history).table().iloc[0] * 100
+        return f"{risks.readmission_risk:.0f} are readmitted again and {risks.death_risk:.0f} die in the next 90 days"
+
+    with serving(tmp_path, "--model", str(sample_model)) as url:
+        visitor = Dashboard(browser, url).open().choose("90 days").type("Age", "84").choose(re.compile("^IV$"))
+        visitor.field("Potassium").press_sequentially("4,8")
+        visitor.type("Readmissions so far", "2").type("since the first", "180").type("before the last", "40")
+        for text in (visitor.text, printed(visitor, tmp_path / "report.html")):
+            assert in_python(84) in text
+            assert "Going home today, after 2 readmissions in the 180 days" in text
+            assert "History so far" in text
+
+        assert "No forecast yet" in visitor.type("Age", "-5").text
+        for age in (55, 95):  # with no Enter, so that the click itself commits the field
+            visitor.field("Age").fill(str(age))
+            assert in_python(age) in printed(visitor, tmp_path / "report.html")
+            assert in_python(age) in visitor.settle().text
+        assert len({in_python(age) for age in (55, 84, 95)}) == 3
+        visitor.page.context.close()

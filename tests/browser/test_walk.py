@@ -20,7 +20,7 @@ def test_from_a_sample_to_a_patient(dashboard, model, ratio, never):
     after = death_risk.inner_text()
     assert int(after) > int(before)
     dashboard.go("Model").go("Patient")
-    age = dashboard.main.get_by_role("spinbutton", name="Age")
+    age = dashboard.field("Age")
     assert (age.input_value(), death_risk.inner_text()) == ("90", after)
 
 

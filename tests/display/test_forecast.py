@@ -38,9 +38,9 @@ def test_every_figure_is_the_models_own(sample_fit, patient, history):
     history = history and history._replace(values=patient)  # a scenario starts after it
     table = sample_fit.estimate.intervals([patient, patient | changes], list(forecast.horizons), history)
     for (measure, row, time), expected in table.iterrows():
-        assert forecast.outlooks[row].figures[measure][time] == pytest.approx(tuple(expected), nan_ok=True)
+        assert forecast.outlooks[row].figures[measure][time] == pytest.approx(tuple(expected))
     risks = sample_fit.estimate.predict(patient | changes, forecast.times, history)
-    assert forecast.scenarios[0].curves["death"] == pytest.approx(risks.death_risk.iloc[0], nan_ok=True)
+    assert forecast.scenarios[0].curves["death"] == pytest.approx(risks.death_risk.iloc[0])
     bars = sample_fit.estimate.predict(patient | changes, 180, history).contributions["death"]
     assert forecast.scenarios[0].contributions["death"] == pytest.approx(bars.iloc[0].to_dict())
     readmitted, die = (round(100 * table.loc[(measure, 0, 180), "estimate"]) for measure in MEASURES[:2])
@@ -72,14 +72,14 @@ def test_unknown_and_unseen_values_are_flagged_once_each(sample_fit, patient):
     scenarios = [Scenario("Thin", {"Albumin (g/L)": 15}), Scenario("Thin", {})]
     forecast = make_forecast(sample_fit.estimate, patient | {"COPD": math.nan, "Age (years)": 120}, scenarios)
     unknown, age, albumin = forecast.warnings
-    assert re.match("Less personal.*COPD", unknown)
+    assert unknown.startswith("Not known: COPD. The forecast averages")
     assert ": 120 is outside the cohort's range, 35 to 98" in age
     assert albumin.startswith("In “Thin”, Albumin")
     assert [(own.name, own.changes) for own in forecast.scenarios] == [("Thin", "Albumin (g/L): 15"), ("Thin (2)", "")]
 
 
 def test_an_unknown_time_unit_is_not_called_days(wide):
-    history = sw.History(0.1, 1) if wide.model == "jfm" else None
+    history = sw.History(0.1, 1)
     for forecast in (make_forecast(wide, {}), make_forecast(wide, {}, history=history)):
         shown = fragments.cards(forecast) + fragments.horizon_table(forecast)
         assert not re.search(r"\b(day|month|year)s?\b", shown + json.dumps(risk_chart(forecast, "death")))
@@ -111,6 +111,22 @@ def test_bars_keep_the_total_and_show_what_moved(wide):
     assert len(rest) == MAX_BARS
     total = wide.predict(values | {wide.variables[0]: None}, [0.1]).ratios["death"].iloc[0]
     assert math.prod(bar["ratio"] for bar in (was, *rest)) == pytest.approx(total)
+
+
+@pytest.mark.parametrize("history", [sw.History(0.05), sw.History(0.2, 2, since_discharge=0)])
+def test_the_history_has_a_bar_and_the_total_its_own_name(wide, history):
+    values = dict.fromkeys(wide.variables, 0.3)
+    forecast = make_forecast(wide, values, history=history)
+    bars = contribution_bars(forecast, "readmission")
+    assert bars[0]["value"] == "History so far"
+    total = wide.predict(values, forecast.horizon, history).ratios["readmission"].iloc[0]
+    assert math.prod(bar["ratio"] for bar in bars) == pytest.approx(total)
+    accelerated = wide.model == "jscm" and not history.readmissions
+    assert ("Time-acceleration" in json.dumps(contribution_chart(forecast, "readmission"))) == accelerated
+
+
+def test_a_history_keeps_the_usual_horizons(wide):
+    assert set(make_forecast(wide, {}, history=sw.History(0.2, 1)).horizons) <= set(make_forecast(wide, {}).horizons)
 
 
 def test_names_stay_text(sample_fit, patient):

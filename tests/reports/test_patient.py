@@ -22,4 +22,4 @@ def test_awkward_text_stays_literal_and_warnings_are_printed(awkward_frame):
     page.assert_self_contained()
     assert scenario.name in page.drawn
     assert "In “</svg><script>”, <b>x</b> -> $y$: 5 is outside the cohort's range" in page.text
-    assert "Less personal" in page.text
+    assert "averages over what is not known" in page.text

@@ -1,55 +1,83 @@
-"""Inputs for one patient: their values, their history, and scenarios. They need an estimate, and no cohort.
+"""Inputs for one patient: their values, and scenarios. They need an estimate, and no cohort."""
 
-What is entered lasts as long as `key` does, also across pages.
-"""
-
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from _ui.text import escape
-from swjm_core import Estimate
-from swjm_core.cohort.cohort import MISSING_LEVEL
-from swjm_core.display.effects import round_step
-from swjm_core.display.entries import entry
+from swjm_core import Estimate, InputError
+from swjm_core.display.entries import entry, typed_value
 from swjm_core.display.forecast import MAX_SCENARIOS, Scenario
-from swjm_core.prediction.discharges.history import History
-from swjm_core.terms.inputs import Input, Measurement
+from swjm_core.terms.inputs import Input
 
 KEPT: dict[str, Any] = {"persist_state": "session"}
-MAX_READMISSIONS = 50
+NOT_KNOWN = "?"  # files mark a missing value so, and therefore no level has this name
+MOST_BUTTONS = 8
 
 
-def form(estimate: Estimate, start: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """An input for each variable that the model uses, at first showing `start`. None stands for unknown."""
-    with st.container(key="patient-values", gap="xsmall"):
-        return {n: _input(estimate.encoding[n], start.get(n), f"{key}-value-{n}") for n in estimate.variables}
+@dataclass
+class Form:
+    """One patient's fields. What is entered lasts as long as `key` does, also across pages."""
 
+    key: str
+    questions: list[str] = field(default_factory=list)  # there is no forecast until all are answered
 
-def history(estimate: Estimate, key: str) -> History | None:
-    if not st.toggle("Add what has happened since: time alive and readmissions", key=f"{key}-history", **KEPT):
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """An `InputError` in this block shows as a question at that place, and the rest of the form is still drawn."""
+        try:
+            yield
+        except InputError as question:
+            self.questions.append(str(question))
+            st.markdown(f":red[:small[{escape(question)}]]")
+
+    def number(self, label: str, name: str, start: str, read: Callable[[str], float | None]) -> float | None:
+        """A text field, because a browser's number field silently drops the comma of 4,8."""
+        key = f"{self.key}-{name}"
+        text = st.text_input(escape(label), start, 30, key, autocomplete="off", placeholder="Unknown", **KEPT)
+        with self.asking():
+            return read(text)
         return None
-    st.caption("Staying alive, and being readmitted or not, tell how frail a patient is. The forecast then starts now.")
-    unit, limit = estimate.time_unit, estimate.description.reliable_follow_up
-    step = min(round_step(limit / 50), 1.0)
-    with st.container(horizontal=True, key="patient-history"):
-        label = f"{(unit or 'time').capitalize()} since the start of follow-up"
-        since = st.number_input(label, 0.0, None, 0.0, step, "%.6g", key=f"{key}-since", **KEPT)
-        if estimate.first_event_only:
-            st.caption("For a patient not readmitted so far: the cohort recorded only first readmissions.")
-            return History(since) if since else None
-        count = st.number_input("Readmissions in that time", 0, MAX_READMISSIONS, key=f"{key}-count", **KEPT)
-    return History(since, count) if since or count else None
+
+    def value(self, variable: Input, start: Any, name: str) -> Any:
+        """One variable's field, at first showing `start`. None stands for unknown."""
+        first = entry(variable, start)
+        with st.container(gap="xxsmall"):
+            if variable.choices:
+                return self._choice(variable, NOT_KNOWN if first.unknown else first.text, name)
+            value = self.number(
+                variable.name, name, "" if first.unknown else first.text, partial(typed_value, variable)
+            )
+            if remark := entry(variable, value).remark:
+                st.markdown(f":orange[:small[{remark.capitalize()}]]")
+            return value
+
+    def _choice(self, variable: Input, start: str, name: str) -> Any:
+        """Choices are clicked and never typed: a list completes a typed "I" to "II", and forgets it on Tab."""
+        choices = {variable.text(choice): choice for choice in variable.choices} | {NOT_KNOWN: None}
+        label, key, options = escape(variable.name), f"{self.key}-{name}", list(choices)
+        if len(options) > MOST_BUTTONS:
+            return choices[st.selectbox(label, options, options.index(start), key=key, filter_mode=None, **KEPT)]
+        picked = st.pills(label, options, default=start, format_func=escape, required=True, key=key, wrap=True, **KEPT)
+        return choices[picked]
 
 
-def scenarios(estimate: Estimate, values: Mapping[str, Any], key: str) -> list[Scenario]:
+def values(form: Form, estimate: Estimate, start: Mapping[str, Any]) -> dict[str, Any]:
+    """A field for each variable that the model uses."""
+    with st.container(key="patient-values", gap="xsmall"):
+        return {n: form.value(estimate.encoding[n], start.get(n), f"value-{n}") for n in estimate.variables}
+
+
+def scenarios(form: Form, estimate: Estimate, baseline: Mapping[str, Any]) -> list[Scenario]:
     """Each scenario holds only its changes, so it follows the baseline in everything else."""
-    numbers: list[int] = st.session_state.setdefault(f"{key}-scenarios", [])
-    found = [_scenario(estimate, values, key, number, numbers) for number in numbers]
+    numbers: list[int] = st.session_state.setdefault(f"{form.key}-scenarios", [])
+    found = [_scenario(form, estimate, baseline, number, numbers) for number in numbers]
     if len(numbers) < MAX_SCENARIOS:
-        st.button("Add a scenario", icon=":material/add:", on_click=_add_scenario, args=[key])
+        st.button("Add a scenario", icon=":material/add:", on_click=_add_scenario, args=[form.key])
     return found
 
 
@@ -60,38 +88,18 @@ def _add_scenario(key: str) -> None:
         numbers.append(number)
 
 
-def _scenario(estimate: Estimate, values: Mapping[str, Any], key: str, number: int, numbers: list[int]) -> Scenario:
+def _scenario(form: Form, estimate: Estimate, baseline: Mapping[str, Any], number: int, numbers: list[int]) -> Scenario:
     def remove() -> None:
         numbers[:] = [other for other in numbers if other != number]
 
-    key, changes = f"{key}-scenario-{number}", {}
-    with st.container(border=True, horizontal=True, vertical_alignment="bottom", key=f"patient-scenario-{number}"):
+    key, changes = f"{form.key}-scenario-{number}", {}
+    with st.container(border=True, horizontal=True, key=f"patient-scenario-{number}"):
         name = st.text_input("Scenario name", f"Scenario {number}", 40, f"{key}-name", width=170, **KEPT)
         hint = "Choose what to change"
         chosen = st.multiselect(
             "What differs", estimate.variables, key=f"{key}-which", placeholder=hint, select_all=False, **KEPT
         )
         for variable in map(estimate.encoding.__getitem__, chosen):
-            start = variable.stand_in if values[variable.name] is None else values[variable.name]
-            changes[variable.name] = _input(variable, start, f"{key}-value-{variable.name}")
+            changes[variable.name] = form.value(variable, baseline[variable.name], f"scenario-{number}-{variable.name}")
         st.button("Remove", f"{key}-remove", icon=":material/close:", type="tertiary", on_click=remove)
     return Scenario(name, changes)
-
-
-def _input(variable: Input, start: Any, key: str) -> Any:
-    """A widget can be emptied only if its own default is None, so the first value goes in through session state."""
-    if key not in st.session_state:
-        st.session_state[key] = _first_value(variable, start)
-    shown, taken = entry(variable, st.session_state[key]), variable.text(variable.stand_in)
-    label = escape(variable.name) + (f"  \n:orange[{shown.remark.capitalize()}]" if shown.outside else "")
-    placeholder = "Unknown" if taken == MISSING_LEVEL else f"Unknown (as {taken})"
-    shared = {"key": key, "placeholder": placeholder, **KEPT}
-    if isinstance(variable, Measurement) and not variable.choices:
-        step = max(round_step((variable.high - variable.low) / 50 or 1), 1.0 if variable.whole else 0.0)
-        return st.number_input(label, value=None, step=step, format="%.6g", **shared)
-    return st.selectbox(label, variable.choices, None, variable.text, **shared)
-
-
-def _first_value(variable: Input, start: Any) -> Any:
-    value = None if pd.isna(start) else variable.value_of(start)
-    return next((choice for choice in variable.choices if choice == value), None) if variable.choices else value
