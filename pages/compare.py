@@ -1,5 +1,6 @@
 """Several fits of the cohort side by side."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -42,7 +43,7 @@ def add_fits() -> None:
     base = space.settings
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Fit all three penalties", type="primary", icon=":material/play_arrow:"):
-            start(variants(base, [base.model], PENALTIES, [base.frailty]))
+            start(variants(replace(base, exactly=()), [base.model], PENALTIES, [base.frailty]))
         # A new key closes the popover once it has done its job.
         popover = st.popover(
             "Add other fits", icon=":material/add:", key=f"add-{space.results.get('compare-added', 0)}"
@@ -51,7 +52,11 @@ def add_fits() -> None:
             pick = partial(st.pills, selection_mode="multi")
             models = pick("Models", list(MODELS), default=list(MODELS), format_func=lambda name: MODELS[name].title)
             penalties = pick(
-                "Penalties", list(PENALTIES), default=[base.penalty], format_func=lambda name: PENALTIES[name].title
+                "Penalties",
+                list(PENALTIES),
+                default=[base.penalty],
+                format_func=lambda name: PENALTIES[name].title,
+                disabled=bool(base.exactly),
             )
             frailties = pick(
                 "Frailty (joint frailty model only)",
@@ -66,7 +71,11 @@ def add_fits() -> None:
                     st.rerun()
                 else:
                     st.toast("Choose at least one model and one penalty.")
-        st.caption(f"Other settings come from the Model page. The latest {state.MAX_FITS} fits are kept.")
+        selecting = " With a penalty the data choose the variables, so you can see what your own list lacks."
+        st.caption(
+            f"Other settings come from the Model page. The latest {state.MAX_FITS} fits are kept."
+            + selecting * bool(base.exactly)
+        )
     widgets.notes(space.results.get("compare-notes", []))
 
 
@@ -100,7 +109,8 @@ def show_effects(comparison: Comparison) -> None:
         return
     widgets.section(
         "One effect across the fits",
-        "A hollow dot was not confirmed for that outcome. A fit that never selected the variable has no row.",
+        "A hollow dot was not confirmed for that outcome. A fit that never selected the variable has no row. "
+        "A curve is listed apart from a straight effect, at a low and a high value.",
     )
     term = st.selectbox("Variable", terms, key=state.key("compare-term"), persist_state="session", width=360)
     rows = effects[effects["label"] == term]
@@ -119,7 +129,7 @@ def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
         hide_index=True,
         column_config={
             "Fit": st.column_config.Column(width=20 + 7 * max(map(len, named))),
-            "Frailty variance": st.column_config.NumberColumn(format="%.2f"),
+            **dict.fromkeys(["Frailty variance", "Frailty power"], st.column_config.NumberColumn(format="%.2f")),
         },
         placeholder="–",
     )
@@ -143,7 +153,8 @@ add_fits()
 running = jobs.watch(JOB)
 if space.fits:
     kept = sorted(space.fits, key=lambda one: (one.model, not one.frailty, list(PENALTIES).index(one.penalty)))
-    names = [name + " · lambda by hand" * (one in space.moved) for one, name in zip(kept, fit_names(kept), strict=True)]
+    by_hand = [one for one, moved in space.moved.items() if moved.lambda_ != space.fits[one].lambda_]
+    names = [name + " · lambda by hand" * (one in by_hand) for one, name in zip(kept, fit_names(kept), strict=True)]
     compared = compare_fits([space.moved.get(one) or space.fits[one] for one in kept], names)
     show_roles(compared)
     show_effects(compared)

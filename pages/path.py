@@ -58,7 +58,8 @@ if jobs.watch(state.FIT_JOB, show_live):
 fit = state.require_fit()
 st.caption(escape(describe_fit(fit)))
 if fit.prespecified:
-    widgets.info("This model was prespecified, so it has no path. The Variables page has its results.")
+    widgets.info("Every variable in this model was forced in, so nothing was selected and there is no path.")
+    widgets.next_step("variables.py", "See the variables")
     st.stop()
 view = widgets.choice("Show", VIEWS, "path-view", label_visibility="collapsed")
 show_paths(fit.path, view, fit.lambda_)
@@ -71,7 +72,6 @@ st.caption(
 
 widgets.section("Variables at this penalty")
 role_cards.show(fit)
-widgets.notes(fit.notes)
 
 widgets.section(
     "Cross-validation",

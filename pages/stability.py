@@ -29,8 +29,7 @@ MAX_ROWS = 30
 
 def keep(result: sw.Stability) -> None:
     state.workspace().results[JOB, result.fit] = result
-    for estimate in filter(None, (result.fit.confirmed, result.fit.penalized)):
-        state.record_scores(estimate, **result.scores(estimate))
+    state.record_scores(result.fit.estimate, **result.scores())
     state.record_scores(result.fit.forecast, **result.scores())
 
 
@@ -150,7 +149,7 @@ def show_dependence(result: sw.Stability) -> None:
             if risks.hasnans:
                 st.caption("Values that take patients beyond the cohort's follow-up have no risk.")
     if name not in estimate.variables:
-        st.caption(f"{escape(name)} is not in the model, so the model's own risks are the same for every value.")
+        st.caption(f"{escape(name)} is not among the selected variables, so these risks are the same for every value.")
     download_csv("Download these risks", table, "partial-dependence.csv")
 
 
@@ -159,6 +158,12 @@ widgets.header(
 )
 fit = state.require_fit()
 st.caption(escape(describe_fit(fit)))
+if fit.prespecified:
+    widgets.info(
+        "Every variable in this model was forced in, so there is no selection to repeat. The intervals on the "
+        "Variables page show how much the ratios could differ in other patients."
+    )
+    st.stop()
 found = state.workspace().results.get((JOB, fit))
 controls(fit, found is not None)
 if not jobs.watch(JOB) and found is None:

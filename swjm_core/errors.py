@@ -26,7 +26,8 @@ def require_choice(name: str, value: T, choices: Collection[T]) -> T:
 
 def require_number(name: str, value: float, low: float, high: float = math.inf, *, whole: bool = False) -> None:
     if not isinstance(value, Integral if whole else Real) or not low <= value <= high or math.isinf(value):
-        span = f"of at least {low:,g}" if math.isinf(high) else f"from {low:,} to {high:,}"
+        least, most = (f"{limit:,.10f}".rstrip("0").rstrip(".") for limit in (low, high))
+        span = f"of at least {least}" if math.isinf(high) else f"from {least} to {most}"
         raise InputError(f"{name} must be a {'whole ' if whole else ''}number {span}, not {value!r}.")
 
 

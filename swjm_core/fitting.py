@@ -19,7 +19,7 @@ from swjm_core.prediction.building import estimate_from_refit
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit, Search
 from swjm_core.prediction.forecast.build import Forecaster
-from swjm_core.selection.checks import check_fit, check_model, check_size, usable_folds
+from swjm_core.selection.checks import check_fit, check_model, check_prespecified, check_size, usable_folds
 from swjm_core.selection.confirmation import Confirmation, confirm, confirm_prespecified
 from swjm_core.selection.cross_validation import cross_validate
 from swjm_core.selection.path import Path
@@ -115,8 +115,7 @@ def _ranked(path: Path, confirmation: Confirmation | None) -> list[str]:
 
 
 def _prespecified(cohort: Cohort, settings: Settings, monitor: Monitor) -> Fit:
-    notes = check_model(cohort, settings)
-    check_size(cohort, len(encoding_of(cohort).only(settings.forced).terms))
+    notes = check_prespecified(cohort, settings)
     monitor.update(0, "Fitting the prespecified model")
     design = DesignMatrix(cohort, settings.model, settings.frailty)
     forecaster = Forecaster(design, settings, settings.forced, tuple(notes))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import swjm_core as sw
+from tests import potassium
 
 ROOT = Path(__file__).parents[1]
 pytest_plugins = ["clean_cohort"]
@@ -72,6 +73,18 @@ def awkward_frame(awkward_names):
     frame = sw.generate_data(n=400, p=10, scenario=1, seed=1).data
     covariates = frame.columns[5:]
     return frame.rename(columns=dict(zip([*covariates[:4], *covariates[-2:]], awkward_names, strict=True)))
+
+
+@pytest.fixture(scope="session")
+def potassium_fit():
+    """The default fit of a cohort in which potassium has a U-shaped effect."""
+    return sw.cv_stagewise(sw.load_cohort(potassium.stays()))
+
+
+@pytest.fixture(scope="session")
+def prespecified_fit(potassium_fit):
+    """Of that cohort. The treatment acts on readmission alone, and weight on nothing."""
+    return sw.fit_prespecified(potassium_fit.cohort, ["Treated", "Weight", "Potassium"])
 
 
 @pytest.fixture(scope="session")

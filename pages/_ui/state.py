@@ -76,7 +76,7 @@ def set_cohort(cohort: Cohort | None, name: str = "") -> None:
     space.cancel_jobs()
     space.cohort, space.version = cohort, space.version + 1
     space.fits, space.moved, space.jobs, space.results = {}, {}, {}, {}
-    space.settings = replace(space.settings, always=())
+    space.settings = replace(space.settings, always=(), exactly=(), shapes="auto")
 
 
 def set_settings(settings: Settings) -> None:

@@ -23,7 +23,7 @@ from swjm_core.charts.theme import (
 )
 from swjm_core.display.effects import by_outcome
 from swjm_core.models.catalog import OUTCOMES
-from swjm_core.selection.roles import ROLES
+from swjm_core.selection.roles import FORCED, ROLES
 
 ROLE_COLOURS = dict(zip(ROLES, [SHARED, OPPOSITE, READMISSION, DEATH], strict=True))
 ROLE_SHAPES = ["circle", "diamond", "square", "triangle-up"]
@@ -44,16 +44,17 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
     row = pd.Series(np.arange(len(table)) + 0.9 * first_of_role.cumsum() + 0.5, table.index)
     long = by_outcome(table)
     long["row"] = row[long.index].to_numpy() + np.where(long["outcome"] == "death", 0.19, -0.19)
-    long["kept"] = long["kept"].astype(bool)
+    long["supported"] = long["supported"].astype(bool)
     ratios = long[["penalized", "ratio", "low", "high"]]
     axis = ratio_axis(f"{ratio_name.capitalize()}, with 95% interval", ratios.min().min(), ratios.max().max())
     long[ratios.columns] = ratios.clip(*axis["scale"].domain)
     depth = row.max() + 0.5
     y = alt.Y("row:Q", axis=None).scale(domain=[depth, 0], nice=False)
-    faded = alt.condition("datum.kept", alt.value(1), alt.value(0.7))
+    faded = alt.condition("datum.supported", alt.value(1), alt.value(0.7))
     tooltip = tooltips(label="Variable", text=ratio_name.capitalize())
     base = alt.Chart(long.reset_index(drop=True)).encode(y=y, color=outcome_colour(), tooltip=tooltip)
-    rows = table[["label", "role"]].assign(row=row).reset_index(drop=True)
+    marks = np.where(table["forced"] & (table["role"] != FORCED), " (forced in)", "")
+    rows = table[["role"]].assign(label=table["label"] + marks, row=row).reset_index(drop=True)
     stripes = rows.iloc[::2].assign(end=lambda rows: rows["row"] + 0.5, row=lambda rows: rows["row"] - 0.5)
     headings = rows[first_of_role.to_numpy()].assign(row=lambda rows: rows["row"] - 0.8)
     headings["role"] = headings["role"].str.capitalize()
@@ -62,11 +63,11 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
         alt.Chart(stripes).mark_rect(color=GREY, opacity=0.08).encode(y=y, y2="end:Q"),
         no_effect_rule("x", axis),
         base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", **axis), x2="high:Q", opacity=faded),
-        at_ratio.transform_filter("datum.kept").mark_point(filled=True, size=75, opacity=1),
-        at_ratio.transform_filter("!datum.kept").mark_point(size=55, strokeWidth=1.5, opacity=0.75),
-        base.mark_tick(thickness=1.5, size=11, opacity=0.7, orient="vertical").encode(
-            x=alt.X("penalized:Q", **axis), color=alt.value(INK)
-        ),
+        at_ratio.transform_filter("datum.supported").mark_point(filled=True, size=75, opacity=1),
+        at_ratio.transform_filter("!datum.supported").mark_point(size=55, strokeWidth=1.5, opacity=0.75),
+        base.transform_filter("isValid(datum.penalized)")
+        .mark_tick(thickness=1.5, size=11, opacity=0.7, orient="vertical")
+        .encode(x=alt.X("penalized:Q", **axis), color=alt.value(INK)),
         base.mark_text(align="left", fontSize=12).encode(
             x=past_right_edge(10), text="text:N", opacity=faded, color=alt.value(INK)
         ),
@@ -81,12 +82,14 @@ def forest_chart(table: pd.DataFrame, ratio_name: str) -> Chart:
 
 
 def role_map(table: pd.DataFrame, ratio_name: str) -> Chart:
-    """The ratio for readmission against that for death. A variable kept for one outcome alone lies on its axis."""
+    """The ratio for readmission against that for death. A variable with evidence for one outcome lies on its axis."""
     points = table[["label", "role"]].reset_index(drop=True)
     points["name"] = table.index.to_numpy()
     axes = {}
     for outcome in OUTCOMES:
-        points[outcome] = table[f"{outcome}_ratio"].where(table[f"{outcome}_kept"].astype(bool), 1).fillna(1).to_numpy()
+        points[outcome] = (
+            table[f"{outcome}_ratio"].where(table[f"{outcome}_supported"].astype(bool), 1).fillna(1).to_numpy()
+        )
         reach = np.clip(max(points[outcome].max(), 1 / max(points[outcome].min(), 1e-9)), 1.1, 1e9) ** 0.15
         span = min(points[outcome].min(), 1) / reach, max(points[outcome].max(), 1) * reach
         axes[outcome] = ratio_axis(f"{outcome.capitalize()}: {ratio_name}", *span)

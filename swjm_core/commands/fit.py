@@ -9,13 +9,15 @@ from swjm_core.commands.data_options import add_data_options, cohort_from_option
 from swjm_core.commands.model_options import add_model_options, settings_from_options
 from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
+from swjm_core.display.curves import curves_of
 from swjm_core.display.effects import STEPS, effects, readable
+from swjm_core.display.frailty import frailty_text
 from swjm_core.display.results import result_record
-from swjm_core.display.wording import describe_fit
+from swjm_core.display.wording import describe_fit, table_caption
 from swjm_core.errors import InputError, write_file
-from swjm_core.models.catalog import MODELS, OUTCOMES
+from swjm_core.models.catalog import OUTCOMES
 from swjm_core.selection.roles import NOT_SELECTED
-from swjm_core.words import wrapped
+from swjm_core.words import named, wrapped
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +57,9 @@ def run(args: argparse.Namespace) -> None:
 
 def report(fit: sw.Fit, per: str) -> str:
     lines = [repr(fit.cohort), describe_fit(fit), "", *_table(fit, per)]
-    lines.append(f"Not selected: {(fit.roles == NOT_SELECTED).sum():,} of {len(fit.roles):,} variables.")
+    if not fit.prespecified:
+        lines.append(f"Not selected: {(fit.roles == NOT_SELECTED).sum():,} of {len(fit.roles):,} variables.")
+    lines += wrapped(filter(None, [frailty_text(fit.selected)]))
     lines += wrapped([*fit.cohort.notes, *fit.notes], "Note: ")
     return "\n".join(lines)
 
@@ -65,11 +69,12 @@ def _table(fit: sw.Fit, per: str) -> list[str]:
     if table.empty:
         return []
     shown, titles = readable(table), [outcome.capitalize() for outcome in OUTCOMES]
-    width, lines = max(table["label"].str.len().max() + 2, table["role"].astype(str).str.len().max()), []
+    width, lines = max(table["label"].str.len().max() + 2, shown["Role"].str.len().max()), []
     for role, rows in shown.groupby("Role", sort=False):
         cells = [(role, *titles), *zip("  " + table.loc[rows.index, "label"], *(rows[t] for t in titles), strict=True)]
         lines += [f"{name:<{width}}  {first:<24}  {second}" for name, first, second in cells] + [""]
-    ratio = MODELS[fit.settings.model].ratio
-    if fit.confirmed is None:
-        return [*lines, f"Each figure is a penalised {ratio}. The roles are untested."]
-    return [*lines, f"Each figure is a {ratio} with its 95% interval. * Not kept for this outcome."]
+    lines.append(table_caption(fit))
+    if curved := [curve.name for curve in curves_of(fit)]:
+        lines += wrapped([f"Curved, so low and high values are compared with the median: {named(curved)}."])
+        lines.append("--report draws the curves.")
+    return lines

@@ -11,7 +11,7 @@ from swjm_core.models.catalog import MODELS
 from swjm_core.models.simulate import SCENARIOS, generate_data
 
 DESIGN = (
-    *("n", "p", "scenario", "model", "seed", "correlation", "frailty_variance"),
+    *("n", "p", "scenario", "model", "seed", "correlation", "frailty_variance", "frailty_power"),
     *("alpha", "beta", "rates", "censoring", "updates", "visit_every"),
 )
 
@@ -28,6 +28,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("-p", "--p", "--covariates", type=int, help="covariates, at least 10 in a scenario (default: 10)")
     add("--correlation", type=float, metavar="R", help="between neighbouring covariates (default: 0)")
     add("--frailty-variance", type=float, metavar="V", help="(default: 0 for jfm, 0.25 for jscm)")
+    add(
+        "--frailty-power",
+        type=float,
+        metavar="K",
+        help="the frailty to this power multiplies the death rate (default: 1)",
+    )
     add("--seed", type=int, help="(default: 0)")
     add = parser.add_argument_group("your own design").add_argument
     add("--alpha", type=float, nargs="+", metavar="X", help="readmission coefficients of x1, x2, ...; the rest are 0")

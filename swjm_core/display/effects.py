@@ -10,7 +10,7 @@ import pandas as pd
 from swjm_core.display.wording import ratio_text
 from swjm_core.errors import require_choice
 from swjm_core.models.catalog import OUTCOMES
-from swjm_core.selection.roles import ROLES, WITHOUT_ROLE
+from swjm_core.selection.roles import FORCED, ROLES, UNTESTED, WITHOUT_ROLE
 from swjm_core.terms.encoding import Encoding, encoding_of
 from swjm_core.terms.groups import TermGroup
 from swjm_core.words import number_text
@@ -22,22 +22,44 @@ STEPS = {"round": "A round step", "sd": "One standard deviation", "unit": "One u
 
 
 def effects(fit: Fit, per: str = "round") -> pd.DataFrame:
-    """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe."""
-    steps = term_steps(encoding_of(fit.cohort), fit.selected.scale, per)
+    """`fit.summary()` grouped by role, with each ratio taken over a `step`, which `contrast` and `label` describe.
+
+    A curve's rows have no step: each compares two values.
+    """
+    encoding = encoding_of(fit.cohort)
+    steps = term_steps(encoding, fit.selected.scale, per)
     table = fit.summary(steps["step"]).copy()
+    described = steps.reindex(table.index)
+    for term, name in table.loc[table["shape"] == "curved", "variable"].items():
+        contrast = f"{str(term).removeprefix(f'{name}=')} vs {number_text(float(encoding[name].typical), 4)}"
+        described.loc[term, ["contrast", "label"]] = contrast, f"{name}, {contrast}"
     for name in ("step", "contrast"):
-        table.insert(1, name, steps.loc[table.index, name])
-    table["label"] = steps.loc[table.index, "label"]
+        table.insert(1, name, described[name])
+    table["label"] = described["label"]
     rank = {role: position for position, role in enumerate([*ROLES, *WITHOUT_ROLE])}
     return table.sort_values("role", key=lambda roles: roles.astype(str).map(rank), kind="stable")
+
+
+def in_model(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `effects` whose variable is in the final model, with a role or without."""
+    return table[table["role"].isin([*ROLES, FORCED, UNTESTED])]
+
+
+def marked_names(table: pd.DataFrame) -> pd.Series:
+    """By variable of `effects` or a summary, its name with what must be known about it: "age (forced in, curved)"."""
+    names = {}
+    for row in table.drop_duplicates("variable").to_dict("records"):
+        marks = ["forced in"] * (row["forced"] and row["role"] != FORCED) + ["curved"] * (row["shape"] == "curved")
+        names[row["variable"]] = row["variable"] + (f" ({', '.join(marks)})" if marks else "")
+    return pd.Series(names, dtype=str)
 
 
 def term_steps(encoding: Encoding, scale: pd.Series, per: str = "round") -> pd.DataFrame:
     """Each term's `variable`, `step`, that `contrast` in words, and `label`. `scale` holds standard deviations."""
     require_choice("The step", per, STEPS)
-    steps = [_step(group, term, scale[term], per) for group in encoding.groups for term in group.terms]
-    table = pd.DataFrame(steps, encoding.terms, ["step", "contrast"])
-    table.insert(0, "variable", [encoding.names[at] for at in encoding.owner])
+    terms = {term: group for group in encoding.groups for term in group.straight_terms}
+    steps = [(group.name, *_step(group, term, scale[term], per)) for term, group in terms.items()]
+    table = pd.DataFrame(steps, list(terms), ["variable", "step", "contrast"])
     return table.assign(label=[", ".join(pair) for pair in table[["variable", "contrast"]].to_numpy()])
 
 
@@ -58,7 +80,7 @@ def round_step(size: float) -> float:
 
 def by_outcome(table: pd.DataFrame) -> pd.DataFrame:
     """`effects` with a row for each term and outcome, and the ratio with its interval as `text`."""
-    parts = ["penalized", "ratio", "low", "high", "p", "kept"]
+    parts = ["penalized", "ratio", "low", "high", "p", "kept", "supported"]
     long = pd.concat(
         table[["variable", "label", "role"]].assign(outcome=o, **{part: table[f"{o}_{part}"] for part in parts})
         for o in OUTCOMES
@@ -67,14 +89,17 @@ def by_outcome(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """`effects` as text. An asterisk marks an outcome for which the variable was not kept."""
+    """`effects` as text. An asterisk marks an outcome without evidence. Columns of penalised ratios need a path."""
     long = by_outcome(table)
     shown = table[["variable", "contrast", "role"]].rename(columns=str.capitalize)
     shown["Role"] = shown["Role"].str.capitalize()
+    shown.loc[table["forced"] & (table["role"] != FORCED), "Role"] += ", forced in"
     for outcome in OUTCOMES:
         rows = long[long["outcome"] == outcome]
         shown[outcome.capitalize()] = [
-            text + ("" if kept else " *") for text, kept in rows[["text", "kept"]].to_numpy()
+            text + ("" if supported else " *") for text, supported in rows[["text", "supported"]].to_numpy()
         ]
-        shown[f"{outcome.capitalize()}, penalised"] = rows["penalized"].map(ratio_text)
+        if long["penalized"].notna().any() and long["low"].notna().any():
+            penalized = rows["penalized"]
+            shown[f"{outcome.capitalize()}, penalised"] = penalized.map(ratio_text).where(penalized.notna(), "–")
     return shown

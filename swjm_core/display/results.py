@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swjm_core.display.curves import curve_table
 from swjm_core.display.effects import effects
+from swjm_core.display.frailty import power_limits, variance_limits
 from swjm_core.models.catalog import MODELS
+from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
 
 
@@ -18,9 +21,10 @@ def result_tables(fit: Fit, per: str = "round") -> dict[str, pd.DataFrame]:
     facts = {**about.pop("cohort"), **about.pop("settings"), **about}
     return {
         "Variables": effects(fit, per).drop(columns="label"),
+        **({"Curves": curves} if len(curves := curve_table(fit)) else {}),
         "Coefficients": _coefficients(fit),
         **({} if fit.prespecified else {"Order of entry": fit.path.entry, "Cross-validation": fit.cv.table}),
-        "Baselines": fit.baseline_hazard(),
+        "Baselines": fit.selected.baseline_hazard(),
         "About": pd.DataFrame({"item": list(facts), "value": [_cell(value) for value in facts.values()]}),
     }
 
@@ -30,6 +34,8 @@ def result_record(fit: Fit, per: str = "unit") -> dict[str, Any]:
     record = _about(fit) | {
         "roles": fit.roles.to_dict(),
         "variables": effects(fit, per).drop(columns="label").rename_axis("term").reset_index().to_dict("records"),
+        "curves": curve_table(fit).to_dict("records"),
+        "twins": fit.twins,
         "coefficients": _coefficients(fit).to_dict("index"),
     }
     return strict_json(record)
@@ -48,23 +54,37 @@ def _about(fit: Fit) -> dict[str, Any]:
         "ratio": MODELS[fit.settings.model].ratio,
         "estimate": fit.selected.kind,
         **_search(fit),
-        "frailty_variance": fit.selected.frailty_variance if MODELS[fit.settings.model].can.estimate_frailty else None,
+        **_frailty(fit.selected),
+        "converged": bool(fit.converged),
+        "imputed": list(fit.imputed),
         "notes": [*cohort.notes, *fit.model_notes],
     }
 
 
 def _search(fit: Fit) -> dict[str, Any]:
+    keys = ("lambda", "lambda_min", "lambda_1se", "stop_reason")
     if fit.prespecified:
-        return {"prespecified": True}
-    lambdas = {"lambda": fit.lambda_, "lambda_min": fit.cv.lambda_min, "lambda_1se": fit.cv.lambda_1se}
-    return lambdas | {"stop_reason": fit.path.stop_reason}
+        return {"prespecified": True} | dict.fromkeys(keys)
+    values = fit.lambda_, fit.cv.lambda_min, fit.cv.lambda_1se, fit.path.stop_reason
+    return {"prespecified": False} | dict(zip(keys, values, strict=True))
+
+
+def _frailty(estimate: Estimate) -> dict[str, float | None]:
+    has_one = MODELS[estimate.model].can.estimate_frailty
+    return {
+        f"frailty_{name}{suffix}": float(number) if has_one else None
+        for name, limits in (("variance", variance_limits(estimate)), ("power", power_limits(estimate)))
+        for suffix, number in zip(("", "_low", "_high"), limits, strict=True)
+    }
 
 
 def _coefficients(fit: Fit) -> pd.DataFrame:
-    estimate = fit.selected
-    columns = {name: getattr(estimate, name) for name in ("alpha", "alpha_se", "beta", "beta_se")}
-    penalized = {"alpha_penalized": fit.penalized.alpha, "beta_penalized": fit.penalized.beta}
-    return pd.DataFrame(columns | penalized).rename_axis("term")
+    """Per unit, so a curve has none but the path's. A prespecified model has no penalised ones."""
+    table = pd.DataFrame({name: getattr(fit.selected, name) for name in ("alpha", "alpha_se", "beta", "beta_se")})
+    table.loc[fit.shapes.index[fit.shapes == "curved"]] = np.nan
+    for name in ("alpha", "beta"):
+        table[f"{name}_penalized"] = np.nan if fit.prespecified else getattr(fit.penalized, name)
+    return table.rename_axis("term")
 
 
 def _cell(value: Any) -> Any:

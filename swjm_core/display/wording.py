@@ -21,7 +21,9 @@ def ratio_text(ratio: float, low: float = math.nan, high: float = math.nan) -> s
 
 
 def _ratio(ratio: float) -> str:
-    return f"{ratio:.2f}" if 0.01 <= ratio < 10 else f"{ratio:.3g}"
+    if ratio >= 10_000 or ratio < 0.0001:
+        return "over 10,000" if ratio > 1 else "under 0.0001"
+    return f"{ratio:.2f}" if 0.01 <= ratio < 10 else number_text(ratio)
 
 
 def percent_text(risk: float) -> str:
@@ -40,12 +42,37 @@ def describe_fit(fit: Fit) -> str:
         model.title,
         "prespecified" if fit.prespecified else f"{PENALTIES[settings.penalty].title.lower()} penalty",
     ]
-    if model.can.estimate_frailty:
-        parts.append(f"frailty variance {fit.selected.frailty_variance:.2f}" if settings.frailty else "no frailty")
+    if model.can.estimate_frailty and not settings.frailty:
+        parts.append("no frailty")
     if not fit.prespecified:
         chosen_by = {fit.cv.lambda_1se: "one-standard-error rule", fit.cv.lambda_min: "best in cross-validation"}
         parts.append(f"lambda {number_text(fit.lambda_)} ({chosen_by.get(fit.lambda_, 'chosen by hand')})")
     return " · ".join(parts)
+
+
+def forest_caption(fit: Fit) -> str:
+    if fit.confirmed is None:
+        return "Confirmation is off, so these are penalised estimates, which have no intervals."
+    dots = (
+        "A filled dot is confirmed. A hollow one has no evidence for that outcome, which is not proof of no effect: "
+        "see how wide its interval is."
+    )
+    return dots if fit.prespecified else f"{dots} The tick is the penalised estimate, usually nearer 1."
+
+
+def table_caption(fit: Fit) -> str:
+    ratio = MODELS[fit.settings.model].ratio
+    if fit.confirmed is None:
+        return f"Each figure is a penalised {ratio}. The roles are untested."
+    return f"Each figure is a {ratio} with its 95% interval. * No evidence for this outcome."
+
+
+def curves_caption(fit: Fit) -> str:
+    dashed = " A dashed line has no evidence for its outcome." if fit.forced or not fit.converged else ""
+    return (
+        "Each value is compared with the median, with a 95% band. The bars show where the patients lie. "
+        f"Beyond the range drawn, a curve is taken as flat.{dashed}"
+    )
 
 
 def convergence_text(converged: bool, steps: int) -> str:

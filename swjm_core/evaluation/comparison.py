@@ -10,6 +10,7 @@ import pandas as pd
 
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.display.effects import by_outcome, effects
+from swjm_core.display.frailty import estimates_frailty
 from swjm_core.errors import InputError
 from swjm_core.fitting import cv_stagewise
 from swjm_core.models.catalog import MODELS, OUTCOMES
@@ -17,7 +18,13 @@ from swjm_core.monitor import Monitor
 from swjm_core.prediction.fit import Fit
 from swjm_core.selection.roles import NOT_SELECTED, ROLES
 from swjm_core.selection.settings import PENALTIES, Settings
-from swjm_core.terms.encoding import encoding_of
+
+SETTING_NAMES = {
+    "eps": "step size",
+    "max_iter": "most steps",
+    "lambda_min_ratio": "last lambda",
+    "impute": "imputation",
+}
 
 
 class Agreement(StrEnum):
@@ -34,7 +41,7 @@ class Agreement(StrEnum):
 class Comparison:
     roles: pd.DataFrame  # variables x fits, disagreements first
     agreement: pd.Series  # by variable, an `Agreement`
-    overview: pd.DataFrame  # by fit: its variables in each role, and its frailty variance
+    overview: pd.DataFrame  # by fit: its variables in each role, and its frailty's variance and power
     effects: pd.DataFrame  # a row per fit, candidate term and outcome: the ratio over the step in `label`, and more
 
     @property
@@ -52,12 +59,12 @@ class Comparison:
 def variants(
     base: Settings, models: Iterable[str], penalties: Iterable[str], frailties: Iterable[bool]
 ) -> list[Settings]:
-    """`base` under every combination. A model with no frailty switch comes once; a step size stays with its model."""
+    """`base` under every combination. A switch with no effect is left alone; a step size stays with its model."""
     combinations = (
         replace(
             base,
             model=model,
-            penalty=penalty,
+            penalty=base.penalty if base.exactly else penalty,
             frailty=frailty if MODELS[model].can.estimate_frailty else base.frailty or model != base.model,
             eps=base.eps if model == base.model else None,
         )
@@ -82,9 +89,11 @@ def fit_names(settings: Sequence[Settings]) -> list[str]:
         for field in fields(Settings)
         if field.name not in ("model", "penalty", "frailty") and len({getattr(one, field.name) for one in settings}) > 1
     ]
+    if len({one.exactly for one in settings if one.exactly}) == 1 and "exactly" in differing:
+        differing.remove("exactly")  # "Prespecified" tells it apart
     names: list[str] = []
     for one in settings:
-        parts = [one.model.upper(), PENALTIES[one.penalty].title]
+        parts = [one.model.upper(), "Prespecified" if one.exactly else PENALTIES[one.penalty].title]
         if MODELS[one.model].can.estimate_frailty and not one.frailty:
             parts.append("no frailty")
         name = " · ".join(parts + [_setting(name, getattr(one, name)) for name in differing])
@@ -99,8 +108,9 @@ def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Com
     named = dict(zip(names or fit_names([fit.settings for fit in fits]), fits, strict=True))
     roles = pd.DataFrame({name: fit.roles for name, fit in named.items()}).rename_axis("variable")
     picked = roles.where(roles.isin(ROLES))
+    ratios = _effects(named).reset_index(drop=True)
     tests = [
-        roles.index.isin(_reversed_variables(fits)),
+        roles.index.isin(_reversed_variables(ratios)),
         picked.nunique(axis=1) > 1,
         picked.isna().any(axis=1) & picked.notna().any(axis=1),
         picked.notna().all(axis=1),
@@ -110,31 +120,25 @@ def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Com
     agreement = pd.Series(np.array(list(Agreement))[rank], roles.index, name="agreement")
     overview = pd.DataFrame({"Candidates": (roles != NOT_SELECTED).sum(), "Picked": picked.count()})
     overview = overview.assign(**{role.capitalize(): (roles == role).sum() for role in ROLES})
-    overview["Frailty variance"] = [
-        fit.selected.frailty_variance
-        if fit.settings.frailty and MODELS[fit.settings.model].can.estimate_frailty
-        else np.nan
-        for fit in fits
+    overview[["Frailty variance", "Frailty power"]] = [
+        fit.selected.frailty[:2] if estimates_frailty(fit.selected) else (np.nan, np.nan) for fit in fits
     ]
-    return Comparison(
-        roles.iloc[order], agreement.iloc[order], overview.rename_axis("Fit"), _effects(named).reset_index(drop=True)
-    )
+    return Comparison(roles.iloc[order], agreement.iloc[order], overview.rename_axis("Fit"), ratios)
 
 
 def _setting(name: str, value: object) -> str:
     if isinstance(value, tuple):
-        value = ", ".join(value) or "none"
+        value = ", ".join(" ".join(np.ravel(item)) for item in value) or "none"
     elif isinstance(value, bool):
         value = "on" if value else "off"
-    return f"{name.replace('_', ' ')} {'default' if value is None else value}"
+    return f"{SETTING_NAMES.get(name, name.replace('_', ' '))} {'default' if value is None else value}"
 
 
-def _reversed_variables(fits: Sequence[Fit]) -> list[str]:
-    """The variables with a term that raises an outcome in one fit and lowers it in another."""
-    values = np.array([[fit.selected.alpha, fit.selected.beta] for fit in fits])
-    reverses = ((values > 0).any(axis=0) & (values < 0).any(axis=0)).any(axis=0)
-    encoding = encoding_of(fits[0].cohort)
-    return [encoding.names[owner] for owner in encoding.owner[reverses]]
+def _reversed_variables(ratios: pd.DataFrame) -> list[str]:
+    """The variables with a term that raises an outcome in one fit and lowers it in another, on evidence in both."""
+    spans = ratios[ratios["supported"].astype(bool)].groupby(["variable", "term", "outcome"])["ratio"]
+    reverses = (spans.min() < 1) & (spans.max() > 1)
+    return list(reverses.index[reverses].unique("variable"))
 
 
 def _effects(named: dict[str, Fit]) -> pd.DataFrame:
@@ -144,6 +148,7 @@ def _effects(named: dict[str, Fit]) -> pd.DataFrame:
     ).reset_index(names="term")
     common = table.groupby("term")[["step", "label"]].transform("first")
     ratios = [f"{outcome}_{part}" for outcome in OUTCOMES for part in ("ratio", "low", "high")]
-    table[ratios] = table[ratios].pow(common["step"] / table["step"], axis=0)
+    table[ratios] = table[ratios].pow((common["step"] / table["step"]).fillna(1), axis=0)  # a curve has no step
     long = by_outcome(table.assign(label=common["label"])).join(table[["fit", "term", "measure"]])
-    return long[["fit", "variable", "term", "label", "outcome", "ratio", "low", "high", "kept", "text", "measure"]]
+    results = ["ratio", "low", "high", "kept", "supported", "text", "measure"]
+    return long[["fit", "variable", "term", "label", "outcome", *results]]

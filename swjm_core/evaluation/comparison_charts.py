@@ -53,7 +53,7 @@ def role_grid(table: pd.DataFrame) -> Chart:
 
 
 def effects_chart(effects: pd.DataFrame) -> Chart:
-    """Some rows of `Comparison.effects`, all of one term: its two ratios in each fit. A hollow dot was not kept."""
+    """Some rows of `Comparison.effects`, all of one term: its two ratios in each fit. A hollow dot lacks evidence."""
     measures = " or ".join(effects["measure"].unique()).capitalize()
     ends = effects[["ratio", "low", "high"]].fillna(1).to_numpy(float)
     base = alt.Chart(effects).encode(
@@ -67,6 +67,6 @@ def effects_chart(effects: pd.DataFrame) -> Chart:
         alt.Chart(pd.DataFrame({"ratio": [1.0]})).mark_rule(color=GREY, strokeDash=[4, 4]).encode(x="ratio:Q"),
         base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
         base.mark_point(size=80, filled=False, opacity=1),
-        base.mark_circle(size=80, opacity=1).transform_filter(alt.datum.kept),
+        base.mark_circle(size=80, opacity=1).transform_filter(alt.datum.supported),
     )
     return finish(figure, 46 * effects["fit"].nunique())

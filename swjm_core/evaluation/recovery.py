@@ -42,6 +42,7 @@ class Design:
     seed: int = 0
     correlation: float = 0.0
     frailty_variance: float | None = None
+    frailty_power: float = 1.0
 
     def simulate(self) -> Simulation:
         return generate_data(**asdict(self))

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from swjm_core.arrays import Flags, Floats
+from swjm_core.arrays import Floats
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import InputError, require_number
 from swjm_core.models.catalog import MODELS, OUTCOMES
@@ -21,12 +20,12 @@ from swjm_core.prediction.building import build_estimate, estimate_from_refit
 from swjm_core.prediction.discharges.history import History
 from swjm_core.prediction.estimate import Estimate, Patients, Risks, Times
 from swjm_core.prediction.forecast.build import Forecaster
+from swjm_core.prediction.summary import log_ratios
 from swjm_core.prediction.uncertainty import Z_95
 from swjm_core.selection import roles
 from swjm_core.selection.confirmation import Confirmation, confirm
 from swjm_core.selection.cross_validation import CrossValidation
 from swjm_core.selection.path import Path
-from swjm_core.selection.refit import Refit
 from swjm_core.selection.settings import PENALTIES, Settings
 from swjm_core.terms.curves import Curve
 from swjm_core.words import named
@@ -191,50 +190,36 @@ class Fit:
     def summary(self, steps: pd.Series | None = None) -> pd.DataFrame:
         """A row per term of each candidate, in order of entry. Ratios come with 95% intervals.
 
-        They are per unit, or per `steps` (by term). Where an outcome was not kept, its ratio and interval come from
-        the refit with every candidate. A curve has one row: the ratios of the straight line nearest to it, and the
-        p-values of the whole curve. `confirmed.effect` gives the curve itself.
+        They are per unit, or per `steps` (by term). A curve instead has rows such as "potassium=5.2", which compare a
+        low and a high value with the median; `confirmed.effect` gives all of it. Where an outcome was not `kept`, its
+        ratio comes from the refit with every candidate. A forced variable is kept even where it is not `supported`.
         """
-        encoding, owner = self.design.encoding, self.design.encoding.owner
+        names, logs = self.design.encoding.names, log_ratios(self.design, self._on_path, self.confirmation)
         entered = list(self.forced if self.prespecified else self.path.entry["variable"])
-        order = pd.Series(np.arange(1, len(entered) + 1), entered).reindex(encoding.names, fill_value=len(entered) + 1)
+        order = pd.Series(np.arange(1, len(entered) + 1), entered).reindex(names, fill_value=len(entered) + 1)
+        forced = np.isin(names, self.forced)[logs.owner]
         columns = {
-            "variable": np.array(encoding.names)[owner],
-            "role": self.roles.to_numpy()[owner],
-            "order": order.to_numpy()[owner],
-            "shape": self.shapes.to_numpy()[owner],
-            "forced": np.isin(encoding.names, self.forced)[owner],
+            "variable": np.array(names)[logs.owner],
+            "role": self.roles.to_numpy()[logs.owner],
+            "order": order.to_numpy()[logs.owner],
+            "shape": self.shapes.to_numpy()[logs.owner],
+            "forced": forced,
         }
-        kept, values, errors, p = self._evidence()
-        penalized = values if self.prespecified else self._on_path
-        step = 1.0 if steps is None else steps.reindex(encoding.terms, fill_value=1.0).to_numpy()
-        penalized, values, errors = penalized * step, values * step, errors * step
-        with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+        step = 1.0 if steps is None else steps.reindex(logs.names, fill_value=1.0).to_numpy()
+        values, errors = logs.values * step, logs.errors * step
+        with np.errstate(over="ignore", invalid="ignore"):
             parts = {
-                "penalized": np.exp(penalized),
+                "penalized": np.exp(logs.penalized * (np.nan if self.prespecified else step)),
                 "ratio": np.exp(values),
                 "low": np.exp(values - Z_95 * errors),
                 "high": np.exp(values + Z_95 * errors),
-                "p": p,
-                "kept": kept,
+                "p": logs.p,
+                "kept": logs.kept,
+                "supported": logs.kept & (self.confirmation.supported[:, logs.owner] if self.confirmation else ~forced),
             }
         columns |= {f"{name}_{part}": both[k] for k, name in enumerate(OUTCOMES) for part, both in parts.items()}
-        table = pd.DataFrame(columns, pd.Index(encoding.terms, name="term"))
+        table = pd.DataFrame(columns, pd.Index(logs.names, name="term"))
         return table[table["role"] != roles.NOT_SELECTED].sort_values("order", kind="stable")
-
-    def _evidence(self) -> tuple[Flags, Floats, Floats, Floats]:
-        """Over the straight terms, all (2, terms): whether kept, the coefficient, its standard error, and its p."""
-        if (found := self.confirmation) is None:
-            unknown = np.full_like(self._on_path, np.nan)
-            return self._on_path != 0, self._on_path, unknown, unknown
-        last, first = (_straightened(refit, found.design) for refit in (found.kept, found.candidates))
-        kept = ~np.isnan(last[0])
-        values, errors = np.where(kept, last, first)
-        owner = self.design.encoding.owner
-        with np.errstate(divide="ignore", invalid="ignore"):
-            p = 2 * ndtr(-np.abs(values / errors))
-        whole_curve = (self.shapes == "curved").to_numpy()[owner] & ~np.isnan(values)
-        return kept, values, errors, np.where(whole_curve, found.outcome_p[:, owner], p)
 
     def __repr__(self) -> str:
         info, settings = MODELS[self.settings.model], self.settings
@@ -245,19 +230,3 @@ class Fit:
         return "\n".join(
             [head, repr(self.cohort), repr(table) if len(table) else "No variable was selected.", *self.notes]
         )
-
-
-def _straightened(refit: Refit, design: DesignMatrix) -> Floats:
-    """Coefficients and standard errors on the original scale, (2, 2, straight terms). NaN where not estimated."""
-    place, parts = np.cumsum(refit.mask).reshape(refit.mask.shape) - 1, []
-    for group in design.encoding.groups:
-        own = design.encoding.terms_of(group.name)
-        part = np.full((2, 2, len(group.straight_terms)), np.nan)
-        for outcome in np.flatnonzero(refit.mask[:, own].any(axis=1)):
-            estimated = refit.mask[outcome, own]
-            weights, places = (group.straightened() / design.scale[own])[:, estimated], place[outcome, own][estimated]
-            variances = (weights @ refit.covariance[np.ix_(places, places)] * weights).sum(axis=1)
-            both = weights @ refit.theta[outcome, own][estimated], np.sqrt(np.maximum(variances, 0))
-            part[:, outcome] = np.where(weights.any(axis=1), both, np.nan)
-        parts.append(part)
-    return np.concatenate(parts, axis=2)

@@ -28,6 +28,13 @@ def check_fit(cohort: Cohort, settings: Settings) -> list[str]:
     return notes
 
 
+def check_prespecified(cohort: Cohort, settings: Settings) -> list[str]:
+    """As `check_fit`, for a model of just the forced variables."""
+    notes = check_model(cohort, settings)
+    check_size(cohort, len(encoding_of(cohort).only(settings.forced).terms))
+    return notes
+
+
 def check_model(cohort: Cohort, settings: Settings) -> list[str]:
     """The part of `check_fit` that holds without cross-validation too."""
     if not isinstance(cohort, Cohort):

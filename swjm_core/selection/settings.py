@@ -1,5 +1,6 @@
 """Every choice that a fit depends on."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,6 +22,29 @@ PENALTIES = {
     ),
     "lasso": Penalty("Lasso", "Picks factors for each outcome separately, so neither borrows strength from the other."),
     "group": Penalty("Group", "Picks each factor for both outcomes at once, whichever way it pushes them."),
+}
+
+
+class Number(NamedTuple):
+    """What a numeric setting may be."""
+
+    title: str
+    low: float
+    high: float = math.inf
+    whole: bool = False
+
+    def require(self, value: float, title: str | None = None) -> None:
+        require_number(title or self.title, value, self.low, self.high, whole=self.whole)
+
+
+NUMBERS = {
+    "max_iter": Number("The limit of steps (max_iter)", 1, 1_000_000, whole=True),
+    "patience": Number("The patience", 1, 1_000_000, whole=True),
+    "folds": Number("The number of folds", 2, 100, whole=True),
+    "seed": Number("The seed", 0, whole=True),
+    "eps": Number("The step size (eps)", 1e-6, 1),
+    "lambda_min_ratio": Number("The smallest lambda's share (lambda_min_ratio)", 1e-6, 0.999),
+    "frailty_power": Number("The frailty's power", *POWER_RANGE),
 }
 RULES = ("min", "1se")
 SHAPES = ("auto", "straight", "curved")  # "auto" gives a measurement a curve where there is evidence of one
@@ -58,16 +82,9 @@ class Settings:
         require_choice("frailty", self.frailty, (True, False))
         require_choice("confirm", self.confirm, (True, False))
         require_choice("impute", self.impute, (True, False))
-        require_number("The limit of steps (max_iter)", self.max_iter, 1, 1_000_000, whole=True)
-        require_number("The patience", self.patience, 1, 1_000_000, whole=True)
-        require_number("The number of folds", self.folds, 2, 100, whole=True)
-        require_number("The seed", self.seed, 0, whole=True)
-        if self.eps is not None:
-            require_number("The step size (eps)", self.eps, 1e-6, 1)
-        if self.lambda_min_ratio is not None:
-            require_number("The smallest lambda's share (lambda_min_ratio)", self.lambda_min_ratio, 1e-6, 0.999)
-        if self.frailty_power is not None:
-            require_number("The frailty's power", self.frailty_power, *POWER_RANGE)
+        for field, number in NUMBERS.items():
+            if (value := getattr(self, field)) is not None or getattr(Settings, field) is not None:
+                number.require(value)
 
     @property
     def forced(self) -> tuple[str, ...]:

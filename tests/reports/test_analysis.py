@@ -107,3 +107,25 @@ def test_the_command_writes_it_but_never_over_its_input(tmp_path, awkward_frame,
     assert main(["fit", str(data), "--report", str(report), "--save", str(report)]) == 2
     assert main(["fit", str(data), "--report", str(report)]) == 0
     assert ["Analysed", "400"] in Page(report.read_text(encoding="utf-8")).rows
+
+
+def test_a_prespecified_model_is_reported_without_a_path_and_can_be_repeated(prespecified_fit):
+    page = Page(sw.analysis_report(prespecified_fit))
+    page.assert_self_contained()
+    assert "We prespecified 3 variables" in page.text
+    assert not re.search("lambda|cross-validation|tick", page.text, re.IGNORECASE)
+    call = re.search(r"To repeat the fit: (.*?frailty_power=None\))", page.text)[1]
+    again = eval(call, {"cohort": prespecified_fit.cohort, "cv_stagewise": sw.cv_stagewise})
+    assert again.settings == prespecified_fit.settings
+
+
+def test_a_curve_is_drawn_and_tabulated_and_has_no_coefficient(potassium_fit):
+    page = Page(sw.analysis_report(potassium_fit))
+    assert "Hazard ratio against 4.3" in page.drawn
+    assert set(page.table("Term", "Mean", "Readmission", "Death")) == {"Age", "Treated"}
+    header = next(row for row in page.rows if row[0] == "Potassium" and len(row) > 8)
+    added = np.array(page.table(*header)["Death"], dtype=float)
+    patients = pd.DataFrame({"Potassium": np.array(header[1:], dtype=float), "Age": 70, "Treated": 0})
+    expected = potassium_fit.confirmed.predict(patients, 30).contributions["death", "Potassium"]
+    assert added == pytest.approx(expected.to_numpy(), abs=1e-3)
+    assert f"Its form asks for {len(potassium_fit.forecast.variables)} variables" in page.text

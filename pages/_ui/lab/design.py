@@ -12,7 +12,7 @@ from swjm_core.models.simulate import Simulation
 from swjm_core.selection.settings import PENALTIES
 
 START = {"model": "jfm", "scenario": 2, "n": 500, "p": 20, "correlation": 0.0, "frailty": 0.25, "seed": 1}
-START |= {"penalty": "coop"}
+START |= {"power": 1.0, "penalty": "coop"}
 SCENARIOS = {1: "1. All shared, some very weakly", 2: "2. Every kind of role", 3: "3. Mostly opposite directions"}
 
 
@@ -28,7 +28,7 @@ def preset(**values: Any) -> None:
 
 def choose_design(with_penalty: bool = True) -> tuple[Design, str]:
     with st.container(border=True):
-        top, bottom = st.columns([3, 3, 2, 2] if with_penalty else [3, 3, 2]), st.columns(4, gap="medium")
+        top, bottom = st.columns([3, 3, 2, 2] if with_penalty else [3, 3, 2]), st.columns(5, gap="medium")
     model = top[0].selectbox(
         "Model",
         list(MODELS),
@@ -61,7 +61,16 @@ def choose_design(with_penalty: bool = True) -> tuple[Design, str]:
     )
     with bottom[3]:
         variance = frailty_slider("frailty")
-    return Design(n, p, scenario, model, seed, correlation, variance), penalty
+    power = bottom[4].slider(
+        "Frailty power",
+        0.0,
+        2.0,
+        step=0.25,
+        disabled=variance == 0,
+        help="How strongly frailty acts on death. At 1 it multiplies both rates alike. At 0 it leaves death alone.",
+        **control("power"),
+    )
+    return Design(n, p, scenario, model, seed, correlation, variance, power), penalty
 
 
 def frailty_slider(name: str, start: float | None = None) -> float:

@@ -66,11 +66,15 @@ def show_frailty() -> None:
     for column, outcome in zip(st.columns(2, gap="large"), OUTCOMES, strict=True):
         widgets.chart(trial_chart(ratios, outcome), f"The {outcome} ratio with and without frailty", column)
     death = ratios.loc["death"]
+    reason = (
+        "Frail patients with the risk factor die early, so that group's survivors are unusually sturdy. Comparing "
+        "survivors with survivors then understates the harm."
+        if trial.frailty.nunique() > 1
+        else "With a variance of 0 there is no frailty to ignore, so any gap between the two is chance."
+    )
     st.markdown(
         f"The true death ratio is {death['true'].iloc[0]:.2f}. Ignoring frailty gives "
-        f"**{death['ratio'][SEPARATE]:.2f}**, and modelling it gives **{death['ratio'][JOINT]:.2f}**. Frail patients "
-        "with the risk factor die early, so that group's survivors are unusually sturdy. Comparing survivors with "
-        "survivors then understates the harm."
+        f"**{death['ratio'][SEPARATE]:.2f}**, and modelling it gives **{death['ratio'][JOINT]:.2f}**. {reason}"
     )
     st.info(
         "Raise the frailty variance, and watch the estimate that ignores it slide towards 1. At 0 the two agree, so "

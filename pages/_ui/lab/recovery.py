@@ -11,6 +11,7 @@ from _ui.lab.design import START, choose_design, fitted, preset
 from _ui.tables import download_csv
 from _ui.text import count
 from swjm_core.charts.theme import OUTCOMES
+from swjm_core.display.frailty import frailty_text
 from swjm_core.evaluation.recovery import Design, Recovered, Recovery, recover, truth_table
 from swjm_core.models.simulate import Simulation
 from swjm_core.selection.roles import NOT_SELECTED
@@ -101,6 +102,9 @@ def _recovery(simulation: Simulation, fit: sw.Fit) -> None:
     with right:
         widgets.section("Roles recovered")
         _roles(found)
+    if frailty := frailty_text(getattr(fit, kind)):
+        power = f", and its power {simulation.frailty_power:g}" if simulation.frailty_variance else ""
+        st.markdown(f"**The true frailty variance is {simulation.frailty_variance:g}{power}.** {frailty}")
     widgets.notes(fit.notes)
 
 
