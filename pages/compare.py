@@ -98,6 +98,8 @@ def show_roles(comparison: Comparison) -> None:
     st.caption(
         "JFM is the joint frailty model, and JSCM the joint scale-change model. Variables that no fit picks are left "
         "out. The fits share their patients, so agreement is not proof."
+        + " A prespecified fit counts only for its own variables."
+        * any(fit.prespecified for fit in space.fits.values())
     )
     download_csv("Download the comparison", table, "comparison.csv")
 

@@ -49,8 +49,8 @@ def show_effects(fit: sw.Fit) -> tuple[pd.DataFrame, str]:
 def show_curves(fit: sw.Fit) -> None:
     if not (curves := curves_of(fit)):
         return
-    widgets.section("Curved effects", curves_caption(fit))
     points, drawn = curve_table(fit), curves[:MAX_CURVES]
+    widgets.section("Curved effects", curves_caption(points))
     for first in range(0, len(drawn), 2):
         for curve, column in zip(drawn[first : first + 2], st.columns(2, gap="large"), strict=False):
             figure = curve_chart(points[points["variable"] == curve.name], histogram(fit, curve), model.ratio)

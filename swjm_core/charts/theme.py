@@ -37,7 +37,7 @@ def outcome_colour(field: str = "outcome", *, legend: bool = True) -> alt.Color:
     return alt.Color(
         f"{field}:N",
         scale=alt.Scale(domain=list(OUTCOMES), range=list(OUTCOME_COLOURS.values())),
-        legend=alt.Legend(title=None, orient="top", labelExpr=CAPITALISED) if legend else None,
+        legend=alt.Legend(title=None, orient="top", labelExpr=CAPITALISED, symbolOpacity=1) if legend else None,
     )
 
 

@@ -64,10 +64,10 @@ def frailty_text(estimate: Parameters) -> str:
     variance = variance_limits(estimate)
     if variance.value < NEGLIGIBLE or variance.low == 0:
         return (
-            f"There is no clear sign that patients differ beyond their recorded values (frailty variance {variance})."
+            f"There is no clear sign that patients differ beyond the model's variables (frailty variance {variance})."
         )
     return (
-        f"Among patients with the same recorded values, the frailest tenth are readmitted at "
+        f"Among patients alike in the model's variables, the frailest tenth are readmitted at "
         f"{frailest_tenth(variance.value):.1f} times the average rate (frailty variance {variance}). "
         + _power_text(estimate)
     )

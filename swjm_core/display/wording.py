@@ -10,6 +10,8 @@ from swjm_core.selection.settings import PENALTIES
 from swjm_core.words import counted, number_text
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from swjm_core.prediction.fit import Fit
 
 
@@ -67,8 +69,9 @@ def table_caption(fit: Fit) -> str:
     return f"Each figure is a {ratio} with its 95% interval. * No evidence for this outcome."
 
 
-def curves_caption(fit: Fit) -> str:
-    dashed = " A dashed line has no evidence for its outcome." if fit.forced or not fit.converged else ""
+def curves_caption(points: pd.DataFrame) -> str:
+    """Of the curves in a `curve_table`."""
+    dashed = "" if points["supported"].all() else " A dashed line has no evidence for its outcome."
     return (
         "Each value is compared with the median, with a 95% band. The bars show where the patients lie. "
         f"Beyond the range drawn, a curve is taken as flat.{dashed}"

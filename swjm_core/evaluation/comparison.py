@@ -109,11 +109,13 @@ def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Com
     roles = pd.DataFrame({name: fit.roles for name, fit in named.items()}).rename_axis("variable")
     picked = roles.where(roles.isin(ROLES))
     ratios = _effects(named).reset_index(drop=True)
+    # A prespecified fit has no opinion on a variable that it was not given.
+    judged = (roles != NOT_SELECTED) | [not fit.prespecified for fit in fits]
     tests = [
         roles.index.isin(_reversed_variables(ratios)),
         picked.nunique(axis=1) > 1,
-        picked.isna().any(axis=1) & picked.notna().any(axis=1),
-        picked.notna().all(axis=1),
+        (picked.isna() & judged).any(axis=1) & picked.notna().any(axis=1),
+        picked.notna().any(axis=1),
     ]
     rank = np.select(tests, list(range(len(tests))), len(tests))
     order = np.argsort(rank, kind="stable")

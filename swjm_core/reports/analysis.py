@@ -59,7 +59,11 @@ def analysis_report(fit: Fit, scorecard: Scorecard | None = None, per: str = "ro
         description=describe_fit(fit),
         roles={role: list(marked_names(rows)) for role, rows in in_model(table).groupby("role", sort=False)},
         frailty=frailty_text(estimate),
-        captions={"forest": forest_caption(fit), "table": table_caption(fit), "curves": curves_caption(fit)},
+        captions={
+            "forest": forest_caption(fit),
+            "table": table_caption(fit),
+            "curves": curves_caption(curve_table(fit)),
+        },
         imputations=IMPUTATIONS,
         failure=FAILED,
         candidates=int((fit.roles != NOT_SELECTED).sum()),

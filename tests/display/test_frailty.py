@@ -26,7 +26,7 @@ def test_the_intervals_hold_the_truth(potassium_fit):
         (Frailty(1, 2, 0.1, 0.1), "4.0 times the death rate (power 2.00, 95% interval 1.80 to 2.20)"),
         (Frailty(1, 0.1, 0.1, 0.2), "no clear sign that they also die sooner"),
         (Frailty(1, 1, 0.1), "held at 1, since these data cannot tell it"),
-        (Frailty(0.01, 1, 0.05), "their recorded values (frailty variance 0.01, 95% interval 0.00 to 0.11)"),
+        (Frailty(0.01, 1, 0.05), "the model's variables (frailty variance 0.01, 95% interval 0.00 to 0.11)"),
         (Frailty(0), "no clear sign that patients differ"),
     ],
 )

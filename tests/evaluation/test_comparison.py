@@ -1,15 +1,13 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import swjm_core as sw
 from swjm_core.display.effects import effects
 from swjm_core.evaluation import comparison
 from swjm_core.evaluation.recovery import Design, simulated_cohort
-from swjm_core.selection.roles import roles_of
 from swjm_core.selection.settings import PENALTIES, Settings
 
 
@@ -20,10 +18,12 @@ def fits():
 
 
 def with_coefficients(fit, alpha, beta):
-    alpha, beta = (pd.Series(side + [0] * (10 - len(side)), fit.selected.alpha.index, float) for side in (alpha, beta))
-    estimate = SimpleNamespace(alpha=alpha, beta=beta, scale=fit.selected.scale, frailty_variance=0.0)
-    kept = {name: getattr(fit, name) for name in ("cohort", "settings", "summary")}
-    return SimpleNamespace(**kept, selected=estimate, roles=roles_of(alpha, beta))
+    """The fit without confirmation, as if its path had come to these coefficients."""
+
+    class Changed(sw.Fit):
+        _on_path = np.array([side + [0] * (10 - len(side)) for side in (alpha, beta)], dtype=float)
+
+    return Changed(**{field.name: getattr(fit, field.name) for field in fields(fit)} | {"confirmation": None})
 
 
 def test_each_kind_of_disagreement_is_named_and_listed_first(fits):

@@ -76,7 +76,9 @@ def test_the_cards_mark_what_is_forced_or_curved(showing, prespecified_fit):
 
 def test_a_failed_solver_is_a_warning_above_the_results(showing, potassium_fit):
     found = potassium_fit.confirmation
-    failed = replace(found, kept=replace(found.kept, converged=False), supported=found.supported & False, notes=(FAILED,))
+    failed = replace(
+        found, kept=replace(found.kept, converged=False), supported=found.supported & False, notes=(FAILED,)
+    )
     app = showing("variables.py", replace(potassium_fit, confirmation=failed))
     assert app.warning[0].value.startswith("**Do not rely")
     assert not app.info

@@ -133,7 +133,7 @@ def _take_away(design: Design, simulation: Simulation, fit: sw.Fit) -> None:
         download_csv("Download the truth", truth_table(simulation), "simulated_truth.csv")
     st.caption("The same cohort, from the command line:")
     flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in vars(design).items())
-    st.code(f"swjm simulate {flags} -o cohort.csv", None)
+    st.code(f"swjm simulate {flags} -o cohort.csv", None, wrap_lines=True)
 
 
 @st.dialog("Replace the loaded cohort?")
