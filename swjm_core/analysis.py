@@ -115,7 +115,9 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     if record["layout"] == "admissions":
         columns = {"planned": False, "inpatient": False} | columns
     data = AS_GIVEN | {"late_deaths": "ignore"} | record.get("data", {})
-    return record | {"columns": columns, "data": data, "recipe": {"tables": {"codes": None, "measurements": None}}}
+    model = {"shapes": "straight", "impute": False, "frailty_power": 1.0} | record.get("model", {})
+    recipe = {"tables": {"codes": None, "measurements": None}}
+    return record | {"columns": columns, "data": data, "model": model, "recipe": recipe}
 
 
 def _record(source: Any) -> dict[str, Any]:

@@ -18,8 +18,9 @@ VERSION_1, DATA = FIXTURES / "analysis_v1.json", FIXTURES / "intervals.csv"
 
 def test_version_1_always_opens():
     analysis = sw.load_analysis(VERSION_1)
+    as_then = {"shapes": "straight", "impute": False, "frailty_power": 1.0}
     assert analysis.settings == sw.Settings(
-        penalty="lasso", frailty=False, always=("age",), folds=4, seed=7, confirm=False
+        penalty="lasso", frailty=False, always=("age",), folds=4, seed=7, confirm=False, **as_then
     )
     cohort = analysis.cohort(DATA)
     assert (encoding_of(cohort).terms, cohort.n_deaths, cohort.time_unit) == (

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from swjm_core.terms.inputs import Measurement
+from swjm_core.terms.encoding import learn_encoding
 from swjm_core.terms.shapes import effect_curve
 
 NORMAL = np.random.default_rng(0).normal(size=3000)
 
 
 def curve_of(values):
-    return effect_curve(Measurement("x", np.median(values), values.min(), values.max(), False), values)
+    return effect_curve(learn_encoding(pd.DataFrame({"x": values}))["x"], values)
 
 
 def columns(curve, values):
