@@ -1,4 +1,4 @@
-"""The curve that a measurement gets in place of a straight term: a natural cubic spline, after undoing any skew."""
+"""The curve that a measurement gets in place of a straight term: a quadratic spline, after undoing any skew."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from swjm_core.arrays import Floats
 from swjm_core.terms.curves import Curve, knots_of, tabulated
 from swjm_core.terms.inputs import Measurement
 
-SPLINE_KNOTS = np.array([0.18, 0.42, 0.58, 0.82])  # among the curve's own: near the 5th, 35th, 65th and 95th centiles
 SAMPLE = 500  # evenly spaced quantiles that stand for the cohort
 
 
@@ -19,7 +18,7 @@ def effect_curve(number: Measurement, values: Floats) -> Curve | None:
     knots = knots_of(ordered) if len(ordered) else ordered
     if len(knots) < 3:
         return None
-    shapes = _natural_spline(_without_skew(knots, float(np.median(ordered))))
+    shapes = _quadratic_spline(_without_skew(knots, float(np.median(ordered))))
     sample = ordered[((np.arange(SAMPLE) + 0.5) * len(ordered) / SAMPLE).astype(int)].clip(knots[0], knots[-1])
     in_sample = np.array([np.interp(sample, knots, shape) for shape in shapes])
     means = in_sample.mean(axis=1, keepdims=True)
@@ -42,9 +41,6 @@ def _without_skew(knots: Floats, median: float) -> Floats:
     return share if abs(growth) < 1e-6 else np.log1p(growth * share) / np.log1p(growth)
 
 
-def _natural_spline(x: Floats) -> Floats:
-    """(3, points) cubic between the spline's knots, and straight beyond them."""
-    knots = np.interp(SPLINE_KNOTS, np.linspace(0, 1, len(x)), x)
-    cubes = np.maximum(x - knots[:, None], 0) ** 3
-    tamed = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
-    return np.vstack([x, tamed[:-1] - tamed[-1]])
+def _quadratic_spline(x: Floats) -> Floats:
+    """(3, points) two parabolas that join smoothly halfway. That holds a U exactly, and a flat side that then rises."""
+    return np.array([x, np.minimum(x - 0.5, 0) ** 2, np.maximum(x - 0.5, 0) ** 2])

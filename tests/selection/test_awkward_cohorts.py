@@ -66,7 +66,7 @@ def test_a_patient_with_hundreds_of_stays_is_named_and_decides_nothing(model, tm
     stays = pd.DataFrame({"id": "Z17", "t.start": times[:-1], "t.stop": times[1:], "event": 1, "status": 0})
     rows = pd.concat([clean.to_frame().astype({"id": str}), stays.assign(x0=-1.0, x1=-1.0, x2=2.5, x3=-2.5)])
     fit, without = (sw.cv_stagewise(cohort, model, folds=2) for cohort in (sw.load_cohort(rows), clean))
-    assert fit.roles.equals(without.roles)
+    assert with_roles(fit) == {"x0", "x1"}
     assert_allclose(fit.confirmed.alpha, without.confirmed.alpha, atol=0.05)
     assert fit.confirmed.frailty_variance == pytest.approx(without.confirmed.frailty_variance, abs=0.08)
     assert fit.heavy_users.to_dict() == {"Z17": 400}
@@ -88,7 +88,7 @@ def test_a_u_and_a_skew_get_curves_and_a_straight_effect_does_not(model):
     deaths = fit.confirmed.predict({"x0": [-2, 0, 2], "x1": 1, "x2": 0}, 0.3).death_risk[0.3]
     assert deaths[0] > 1.5 * deaths[1] < deaths[2]
     assert list(fit.confirmed.alpha.index) == list(x.columns)
-    assert fit.summary().loc["x0", "readmission_p"] < 1e-6
+    assert fit.summary().query("variable == 'x0'")["readmission_p"].max() < 1e-6
 
 
 def test_the_user_can_set_a_shape():
