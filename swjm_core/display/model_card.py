@@ -1,10 +1,12 @@
 """A model in words, for somebody who never sees its cohort."""
 
+from typing import NamedTuple
+
 from swjm_core.display.horizons import duration_text, horizons
 from swjm_core.display.wording import percent_text
 from swjm_core.models.catalog import MODELS
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.scorecard import HELD_OUT, OUTSIDE, STABLE, Metric, Validated
+from swjm_core.prediction.scorecard import HELD_OUT, LATER, OUTSIDE, STABLE, Grade, Metric, Validated
 from swjm_core.words import counted, named
 
 ASSOCIATIONS = (
@@ -50,27 +52,47 @@ def _findings(validated: Validated, estimate: Estimate, horizon: float | None, r
         return validated.verdict.splitlines()
     if metrics := validated.at(horizon, readmitted):
         return [f"{metric_title(own, estimate)}: {str(own.grade).lower()}. {own.finding}" for own in metrics]
-    unchecked = "after a readmission" if validated.at(horizon) else f"over {_time_name(horizon, estimate)}"
+    unchecked = "after a readmission" if validated.at(horizon) else f"over {time_name(horizon, estimate)}"
     return [f"That did not check the risks {unchecked}."]
 
 
-def metric_rows(estimate: Estimate, horizon: float, readmitted: bool | None = None) -> list[list[str]]:
-    """Every validation at that horizon: outcome, AUC, and predicted and observed risk."""
-    validations, rows = estimate.scorecard.validations, []
-    for validated in validations:
-        where = f" ({SAMPLE_TITLES[validated.sample].lower()})" if len(validations) > 1 else ""
-        for own in validated.at(horizon, readmitted):
-            title = metric_title(own, estimate) + where
-            rows.append([title, auc_text(own), risk_text(own.predicted), risk_text(own.observed)])
-    return sorted(rows, key=lambda row: row[0].startswith("Death"))
+class Judgement(NamedTuple):
+    """What one validation found for one outcome at one time."""
+
+    sample: str  # its title
+    grade: Grade | None  # None if it did not look
+    text: str  # such as "Holds up", or "Not checked for this time"
+    metric: Metric | None
+
+
+def judgements(estimate: Estimate, outcome: str, time: float, readmitted: bool | None = None) -> list[Judgement]:
+    """One for each validation, for patients who have been `readmitted` or not. See `Validated.at`."""
+    found = []
+    for validated in estimate.scorecard.validations:
+        metric = next((own for own in validated.at(time, readmitted) if own.outcome == outcome), None)
+        if metric and metric.grade:
+            grade, text = metric.grade, str(metric.grade)
+        elif validated.grade and not validated.graded_by_time:
+            grade, text = validated.grade, f"{validated.grade}, as judged at one time only"
+        elif readmitted and not any(own.discharges == LATER for own in validated.metrics):
+            grade, text = None, "Not checked after a readmission"
+        else:
+            grade, text = None, "Not checked for this time"
+        found.append(Judgement(SAMPLE_TITLES[validated.sample], grade, text, metric))
+    return found
+
+
+def metric_text(metric: Metric) -> str:
+    """Such as "AUC 0.71 (0.66 to 0.76). Predicted 15%, happened 16%."."""
+    return f"AUC {auc_text(metric)}. Predicted {risk_text(metric.predicted)}, happened {risk_text(metric.observed)}."
 
 
 def metric_title(metric: Metric, estimate: Estimate) -> str:
     """Such as "Death, 1 year"."""
-    return f"{metric.outcome.capitalize()}, {_time_name(metric.time, estimate)}"
+    return f"{metric.outcome.capitalize()}, {time_name(metric.time, estimate)}"
 
 
-def _time_name(time: float, estimate: Estimate) -> str:
+def time_name(time: float, estimate: Estimate) -> str:
     return horizons(estimate.follow_up, estimate.time_unit).get(time) or duration_text(time, estimate.time_unit)
 
 

@@ -8,9 +8,8 @@ from markupsafe import Markup
 
 from swjm_core.charts.icons import icon_array
 from swjm_core.charts.theme import GREY, OUTCOME_COLOURS, SCENARIO_COLOURS
-from swjm_core.display import frequencies
-from swjm_core.display.forecast import OVERLAP, TITLES, Forecast
-from swjm_core.display.model_card import metric_rows, stability_text
+from swjm_core.display import frequencies, model_card
+from swjm_core.display.forecast import OVERLAP, TITLES, Forecast, recorded_outcomes
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.reports.html import templates
 
@@ -35,16 +34,22 @@ def horizon_table(forecast: Forecast) -> Markup:
     return _macros().horizon_table(forecast)
 
 
+def verdicts(forecast: Forecast, measure: str, time: float) -> Markup:
+    """What each validation found for that figure, a line each. Only the two risks are judged."""
+    return _macros().verdicts(forecast, measure, time)
+
+
 def scorecard_table(estimate: Estimate, horizon: float, readmitted: bool | None = None) -> Markup:
-    """What validation and stability found. Empty if neither was run."""
-    return _macros().scorecard(metric_rows(estimate, horizon, readmitted), stability_text(estimate)).strip()
+    """The validations side by side at that horizon, and what stability found. Empty if neither was run."""
+    return _macros().scorecard(estimate, recorded_outcomes(estimate), horizon, readmitted).strip()
 
 
 @cache
 def _macros() -> Any:
-    names = {"frequencies": frequencies, "icon_url": _icon_url, "TITLES": TITLES, "OVERLAP": OVERLAP}
+    names = {"frequencies": frequencies, "model_card": model_card, "icon_url": _icon_url}
+    words = {"TITLES": TITLES, "OVERLAP": OVERLAP}
     colours = {"OUTCOME_COLOURS": OUTCOME_COLOURS, "SCENARIO_COLOURS": SCENARIO_COLOURS}
-    return templates.get_template("forecast.html").make_module(names | colours)
+    return templates.get_template("forecast.html").make_module(names | words | colours)
 
 
 def _icon_url(risk: float, outcome: str) -> str:

@@ -16,12 +16,13 @@ BAR_HEIGHT = 15
 BY_DASHES = {"symbolType": "stroke", "symbolStrokeWidth": 3}  # a legend that survives a printer without colour
 SMALLEST_SCALE = 0.7
 SHEET, USUAL_TEXT, PER_CHARACTER = 950, 700, 0.13  # pixels of a Letter page; characters it holds; pixels for each more
+PER_VALIDATION = 450  # the characters that would take as much room as its verdicts
 
 
 def patient_report(forecast: Forecast) -> str:
     """An HTML page that prints on one A4 or Letter sheet. It holds the patient's values, but no name or id."""
     estimate = forecast.estimate
-    about = f"{cohort_text(estimate)} {validation_text(estimate)}"
+    about = f"{cohort_text(estimate)} {validation_text(estimate, forecast.horizon, forecast.readmitted)}"
     return render(
         "patient.html",
         forecast=forecast,
@@ -30,6 +31,7 @@ def patient_report(forecast: Forecast) -> str:
         comparison=fragments.comparison(forecast) if forecast.scenarios else None,
         frequencies=frequencies,
         titles=TITLES,
+        verdicts=fragments.verdicts,
         curves={
             o: inline_svg(risk_chart(forecast, o), CHART_WIDTH, CURVE_HEIGHT, **BY_DASHES) for o in forecast.outcomes
         },
@@ -52,5 +54,6 @@ def _scale(forecast: Forecast, about: str) -> float:
     """Nothing is left out to save room: with many values, long names or warnings, the sheet is printed smaller."""
     values = sum(max(len(own.name) + len(own.text), 35) for own in forecast.baseline.entries)
     changes = sum(2 * len(own.name + own.changes) for own in forecast.scenarios)  # their column is narrow
-    text = values + changes + len(about) + sum(map(len, forecast.warnings))
+    verdicts = PER_VALIDATION * len(forecast.estimate.scorecard.validations)
+    text = values + changes + verdicts + len(about) + sum(map(len, forecast.warnings))
     return round(max(SHEET / (SHEET + PER_CHARACTER * max(text - USUAL_TEXT, 0)), SMALLEST_SCALE), 2)

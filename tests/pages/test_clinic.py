@@ -11,7 +11,7 @@ import swjm_core as sw
 from swjm_core.display.wording import ratio_text
 from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.prediction.saved import model_bytes
-from swjm_core.prediction.scorecard import Grade, Metric, Validated
+from swjm_core.prediction.scorecard import EVERY, FIRST, HELD_OUT, LATER, OUTSIDE, Grade, Metric, Validated
 from swjm_core.server import startup
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "model_v1.json"
@@ -160,7 +160,7 @@ def test_an_uploaded_model_brings_its_scorecard_and_a_damaged_one_changes_nothin
     upload(
         app, model_bytes(sample_fit.estimate.scored(validations=(Validated("held out", "folds", metrics=(metric,)),)))
     )
-    assert "Death, 1 year 0.71 (0.66 to 0.76) 15% 16%" in text(app)
+    assert "AUC 0.71 (0.66 to 0.76). Predicted 15%, happened 16%." in text(app)
     assert "has not been validated" not in text(app)
     assert named(app.text_input, "Age").value == ""
 
@@ -174,8 +174,28 @@ def test_a_failed_validation_is_said_at_the_top(open_page, sample_fit):
         validations=(Validated("held out", "folds", str(Verdict(findings, "")), Grade.POOR),)
     )
     app = upload(open_page("what_if.py"), model_bytes(model))
-    assert ":red-badge[Do not rely on it" in app.main.caption[0].value
-    assert "- Death: do not rely on it." in text(app)
+    assert ":red-badge[Worst verdict: do not rely on it" in app.main.caption[0].value
+    assert "Death: do not rely on it." in text(app)
+
+
+def test_each_horizon_and_kind_of_discharge_has_its_own_verdict_from_each_validation(open_page, sample_fit):
+    def death(time, discharges, grade):
+        return Metric("death", time, 0.7, 0.6, 0.8, 0.1, 0.12, 0.16, 0.15, discharges=discharges, grade=grade)
+
+    held_out = death(30, FIRST, Grade.POOR), death(365, FIRST, Grade.GOOD), death(365, LATER, Grade.UNKNOWN)
+    validations = (
+        Validated(HELD_OUT, "folds", metrics=held_out, start=EVERY),
+        Validated(OUTSIDE, "another ward", metrics=(death(365, FIRST, Grade.LIMITED),)),
+    )
+    app = upload(open_page("what_if.py"), model_bytes(sample_fit.forecast.scored(validations=validations)))
+    assert "Held out: Holds up Outside cohort: Use with caution" in text(app)
+    named(app.button_group, "Look ahead").set_value(30.0).run()
+    assert "Held out: Do not rely on it Outside cohort: Not checked for this time" in text(app)
+    assert "Holds up" not in text(app)
+    named(app.button_group, "Look ahead").set_value(365.0).run()
+    enter(readmit(app, 1), since_the_first=60)
+    assert "Held out: Cannot be judged Outside cohort: Not checked after a readmission" in text(app)
+    assert "Holds up" not in text(app)
 
 
 def test_a_list_is_ranked_by_the_chosen_risk(clinic, sample_fit):

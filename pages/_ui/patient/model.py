@@ -9,7 +9,7 @@ from _ui import state, tables, widgets
 from _ui.data.drafts import File
 from _ui.data.source import uploader
 from _ui.text import escape
-from swjm_core.display.model_card import cohort_text, validation_text
+from swjm_core.display.model_card import NOT_VALIDATED, cohort_text
 from swjm_core.prediction.saved import model_bytes
 from swjm_core.prediction.scorecard import Grade, worst
 from swjm_core.reports.fragments import scorecard_table, style
@@ -17,7 +17,7 @@ from swjm_core.server import startup
 from swjm_core.server.startup import OpenModel
 
 UPLOADED, REFUSED, SEEN = "clinic-model", "clinic-refused", "clinic-seen"
-WARNING_COLOURS = {Grade.POOR: "red", Grade.LIMITED: "orange", Grade.UNKNOWN: "orange"}
+WARNING_COLOURS = {Grade.POOR: "red", Grade.LIMITED: "orange"}
 
 
 def header(title: str, summary: str) -> None:
@@ -49,11 +49,13 @@ def require() -> tuple[sw.Estimate, str]:
 
 
 def status(estimate: sw.Estimate) -> str:
-    """A badge that follows the worst finding of validation."""
-    if not estimate.scorecard.validated_on:
+    """A badge for the model as a whole. Each horizon has its own verdict beside its figures."""
+    card = estimate.scorecard
+    if not card.validations:
         return ":orange-badge[Not validated]"
-    if (grade := worst(own.grade for own in estimate.scorecard.validations)) in WARNING_COLOURS:
-        return f":{WARNING_COLOURS[grade]}-badge[{grade}: see validation below]"
+    grade = worst([*(own.grade for own in card.validations), *(own.grade for own in card.metrics)])
+    if grade in WARNING_COLOURS:
+        return f":{WARNING_COLOURS[grade]}-badge[Worst verdict: {grade.lower()}]"
     return ":blue-badge[Validation results below]"
 
 
@@ -86,12 +88,11 @@ def download(estimate: sw.Estimate) -> None:
     tables.download("Save the model", lambda: model_bytes(estimate), "model.json", "save", about)
 
 
-def about(estimate: sw.Estimate, horizon: float, caveats: Sequence[str]) -> None:
+def about(estimate: sw.Estimate, horizon: float, caveats: Sequence[str], readmitted: bool | None = None) -> None:
+    """What validation found at that horizon for patients who have been `readmitted` or not, by default for all."""
     widgets.section("How far to trust this")
-    if estimate.scorecard.validated_on:
-        st.markdown("\n- ".join(map(escape, validation_text(estimate, horizon).splitlines())))
-    else:
-        st.warning(validation_text(estimate), icon=":material/warning:")
-    if table := scorecard_table(estimate, horizon):
+    if not estimate.scorecard.validations:
+        st.warning(NOT_VALIDATED, icon=":material/warning:")
+    if table := scorecard_table(estimate, horizon, readmitted):
         st.html(table)
     st.caption("\n".join(f"- {escape(line)}" for line in (*caveats, *estimate.notes)))

@@ -110,7 +110,7 @@ def _details(forecast: Forecast) -> None:
     if forecast.baseline.entries or forecast.history:
         _contributions(forecast)
     unsaid = [caveat for caveat in forecast.caveats if caveat not in (ASSOCIATIONS, SAME_HISTORY)]
-    patient_model.about(forecast.estimate, forecast.horizon, unsaid)
+    patient_model.about(forecast.estimate, forecast.horizon, unsaid, forecast.readmitted)
 
 
 def _contributions(forecast: Forecast) -> None:
