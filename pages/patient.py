@@ -1,7 +1,5 @@
 """Step 5: one patient's risks."""
 
-from typing import Any
-
 import streamlit as st
 
 import swjm_core as sw
@@ -22,19 +20,27 @@ ABOUT_ESTIMATES = (
     "analyst: they hold what was selected at the Path page's lambda, refitted or as the path left it."
 )
 FORECAST = "{}, with every effect curved and shrunken. It can use variables too weak to be confirmed."
-MAX_LISTED = 2000
 
 
 def pick_patient(cohort: sw.Cohort) -> int:
-    """The position of a patient. A long list of ids would be slow to send, so past a limit the id is typed."""
-    results = state.workspace().results
+    """The position of a patient. The id is typed in full, because a list would complete it to somebody else's."""
+    results, key = state.workspace().results, state.key("patient-id")
     if "patient-ids" not in results:
         results["patient-ids"] = cohort.ids.astype(str)
     ids = results["patient-ids"]
-    shared: dict[str, Any] = {"key": state.key("patient"), "persist_state": "session"}
-    if len(ids) <= MAX_LISTED:
-        return st.selectbox("Patient", range(len(ids)), format_func=ids.tolist().__getitem__, **shared)
-    typed = st.text_input("Patient id", ids[0], **shared).strip()
+
+    def step(by: int) -> None:
+        typed = st.session_state[key].strip()
+        st.session_state[key] = ids[(ids.get_loc(typed) + by) % len(ids) if typed in ids else 0]
+
+    if key not in st.session_state:
+        st.session_state[key] = ids[0]
+    typed = st.text_input("Patient id", key=key, autocomplete="off", persist_state="session").strip()
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        st.button("Previous", icon=":material/chevron_left:", type="tertiary", on_click=step, args=[-1])
+        st.button(
+            "Next", icon=":material/chevron_right:", icon_position="right", type="tertiary", on_click=step, args=[1]
+        )
     if typed not in ids:
         st.warning(f"No patient has the id “{escape(typed)}”. Ids look like {escape(ids[0])}.")
         st.stop()

@@ -72,10 +72,10 @@ def judgements(estimate: Estimate, outcome: str, time: float, readmitted: bool |
         metric = next((own for own in validated.at(time, readmitted) if own.outcome == outcome), None)
         if metric and metric.grade:
             grade, text = metric.grade, str(metric.grade)
-        elif validated.grade and not validated.graded_by_time:
-            grade, text = validated.grade, f"{validated.grade}, as judged at one time only"
         elif readmitted and not any(own.discharges == LATER for own in validated.metrics):
             grade, text = None, "Not checked after a readmission"
+        elif validated.grade and not validated.graded_by_time:
+            grade, text = validated.grade, f"{validated.grade}, as judged at one time only"
         else:
             grade, text = None, "Not checked for this time"
         found.append(Judgement(SAMPLE_TITLES[validated.sample], grade, text, metric))

@@ -64,7 +64,8 @@ def readmit(app, count):
 def test_a_cohort_patients_risks_follow_each_change(open_page, sample_fit):
     app = open_page("patient.py", cohort=sample_fit.cohort, fits={sample_fit.settings: sample_fit})
     estimate, patient = sample_fit.forecast, sample_fit.cohort.baseline.iloc[7].to_dict()
-    named(app.selectbox, "Patient").set_value(7).run()
+    assert "No patient has the id “SYN000”" in text(enter(app, Patient_id="SYN000"))
+    named(enter(app, Patient_id=sample_fit.cohort.ids[6]).button, "Next").click().run()
     assert (before := shown(app)) == predicted(estimate, patient)
     assert shown(enter(app, Age=110)) == predicted(estimate, patient | {"Age (years)": 110}) != before
     assert "outside the cohort's range" in text(app)
@@ -84,7 +85,7 @@ def test_each_discharge_of_a_patient_brings_its_values_and_history(open_page, mo
     own = rows[rows["id"] == who]
     first, second = own.loc[own["event"] == 1, "t.stop"].iloc[:2]
     app = open_page("patient.py", cohort=fit.cohort, settings=fit.settings, fits={fit.settings: fit})
-    named(app.selectbox, "Patient").set_value(fit.cohort.ids.get_loc(who)).run()
+    enter(app, Patient_id=who)
     assert len(named(app.selectbox, "Discharge").options) == own["event"].sum() + 1
     named(app.selectbox, "Discharge").set_value(2).run()
     values = own.loc[own["t.start"] == second, ["x1", "x2"]].iloc[0].to_dict()
