@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 HALVES = {
-    "speed": ["fitting --large", "loading", "features", "browser", "what_if", "companions", "stability"],
+    "speed": ["fitting --large", "loading", "hospital", "features", "browser", "what_if", "companions", "stability"],
     "accuracy": ["selection", "forecasts", "real_cohorts", "validation", "borrowing", "screen"],
 }
 

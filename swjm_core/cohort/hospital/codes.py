@@ -7,19 +7,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Floats, Ints, by_code, distinct
+from swjm_core.arrays import Flags, Floats, Ints, by_code
 from swjm_core.cohort.hospital import vocabulary
 from swjm_core.cohort.hospital.long_table import (
+    NO_ID,
     Anchors,
     LongTable,
     first_filled,
-    matched,
     part_of,
-    positions_of,
 )
 from swjm_core.cohort.hospital.vocabulary import INDICES, SCORE
 from swjm_core.cohort.recipe import Candidate
-from swjm_core.monitor import Monitor
 from swjm_core.tables.dates import DAY
 
 KIND = ("code", "version", "concept", "description")
@@ -30,44 +28,46 @@ MOST_GROUPS = 50
 class StayKeys:
     """How codes find the rows of the main table that they name."""
 
-    ids: pd.Index
-    row: Ints  # (ids,) the stay's row; of several, the one that ends last
+    row: Ints  # (stay ids,) the stay's row; of several, the one that ends last
     starts: Floats  # (rows,) before which no code of the row's stay is known, whatever its date
     ends: Floats  # (rows,) when those with no date are known
 
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """The codes that could be placed. The arrays have an entry for each."""
+    """The codes that could be placed. The arrays have an entry for each, in the order of their kinds."""
 
     anchors: Anchors
     system: str
     kinds: pd.DataFrame  # each different code: its `code`, `icd` version or 0, `concept`, `name`, `group` and `title`
+    bounds: Ints  # (kinds + 1,) where each kind's entries begin
     patient: Ints
-    kind: Ints
     moment: Floats
     row: Ints  # of its stay in the main table, or -1
     left_out: pd.DataFrame
 
+    def _entries(self, kinds: Flags) -> Ints:
+        return np.concatenate([np.arange(0), *map(np.arange, self.bounds[:-1][kinds], self.bounds[1:][kinds])])
+
+    def _earliest(self, entries: Ints) -> Floats:
+        """(rows,) the moment of the patient's first of these entries, or infinity."""
+        first = np.full(len(self.anchors.ids), np.inf)
+        np.minimum.at(first, self.patient[entries], self.moment[entries])
+        return by_code(first, self.anchors.patient, np.inf)
+
     def known(self, kinds: Flags) -> Flags:
         """(rows,) whether the patient has had any of these kinds of code by then."""
-        own, first = kinds[self.kind], np.full(len(self.anchors.ids), np.inf)
-        np.minimum.at(first, self.patient[own], self.moment[own])
-        return by_code(first, self.anchors.patient, np.inf) <= self.anchors.known_until
+        return self._earliest(self._entries(kinds)) <= self.anchors.known_until
 
     def first_after_entry(self, wanted: Sequence[str]) -> Floats:
         """(rows,) the time of the patient's first such code after time 0, or infinity."""
-        own, first = (
-            vocabulary.among(wanted, self.kinds)[self.kind] & (self.moment > 0),
-            np.full(len(self.anchors.ids), np.inf),
-        )
-        np.minimum.at(first, self.patient[own], self.moment[own])
-        return by_code(first, self.anchors.patient, np.inf)
+        own = self._entries(vocabulary.among(wanted, self.kinds))
+        return self._earliest(own[self.moment[own] > 0])
 
     def in_stay(self, wanted: Sequence[str], admitted: Floats) -> Flags:
         """(rows,) whether the stay has one of these codes: by its id, or else by a date that falls in it."""
-        own = vocabulary.among(wanted, self.kinds)[self.kind]
-        named, loose = own & (self.row >= 0), own & (self.row < 0)
+        own = self._entries(vocabulary.among(wanted, self.kinds))
+        named, loose = own[self.row[own] >= 0], own[self.row[own] < 0]
         found = np.zeros(len(admitted), bool)
         found[self.row[named][self.moment[named] <= self.anchors.known_until[self.row[named]]]] = True
         rows = np.flatnonzero(np.isfinite(self.anchors.known_until))
@@ -83,7 +83,7 @@ class Coded:
             Candidate(_condition_name(index, key), index, key)
             for index in INDICES
             if self.system != "other"
-            for key in [SCORE, *self._indices[index].columns[:-1]]
+            for key in [SCORE, *self._indices[index][0].columns[:-1]]
         ]
         groups = (
             self.kinds[self.kinds["group"] != ""].groupby("group").agg(title=("title", "min"), rows=("rows", "sum"))
@@ -94,102 +94,72 @@ class Coded:
     def values(self, candidate: Candidate, lists: Mapping[str, Sequence[str]]) -> Floats:
         """(rows,)"""
         if candidate.kind in INDICES:
-            return self._indices[candidate.kind][candidate.key].to_numpy(float)[self._patterns[0]]
+            scored, pattern = self._indices[candidate.kind]
+            return scored[candidate.key].to_numpy(float)[pattern]
         if candidate.kind == "list":
             return self.known(vocabulary.among(lists[candidate.key], self.kinds)).astype(float)
         return self.known((self.kinds["group"] == candidate.key).to_numpy()).astype(float)
 
     @cached_property
-    def _patterns(self) -> tuple[Ints, Flags, pd.DataFrame]:
-        """Each row's pattern, (patterns, classes) which it has, and a code of each class.
+    def _indices(self) -> dict[str, tuple[pd.DataFrame, Ints]]:
+        return {index: self._scored(index) for index in INDICES}
 
-        Codes that count for the same conditions are of one class. The library then scores a few patterns of a few
-        classes, in place of every code at every discharge.
+    def _scored(self, index: str) -> tuple[pd.DataFrame, Ints]:
+        """(patterns, conditions and SCORE), and each row's pattern.
+
+        Codes that count for the same conditions are of one class. The library then scores each pattern of classes
+        once, in place of every code at every discharge.
         """
         icd = self.kinds[self.kinds["icd"] > 0]
         each = np.arange(len(icd))
-        counts_for = np.hstack(
-            [vocabulary.comorbidities(index, each, icd, len(icd)).drop(columns=SCORE) for index in INDICES]
-        )
+        counts_for = vocabulary.comorbidities(index, icd, each, each, len(icd) + 1).drop(columns=SCORE).to_numpy()[:-1]
         icd, counts_for = icd[counts_for.any(axis=1)], counts_for[counts_for.any(axis=1)]
         _, examples, classes = np.unique(counts_for, axis=0, return_index=True, return_inverse=True)
         of_kind = np.full(len(self.kinds), -1)
         of_kind[icd.index] = classes
-        has = np.zeros((len(self.anchors.patient), len(examples) + 1), bool)
+        has = np.zeros((len(examples), len(self.anchors.patient)), bool)
+        pattern = np.zeros(has.shape[1], np.int64)
         for number in range(len(examples)):
-            has[:, number] = self.known(of_kind == number)
-        packed = np.packbits(has, axis=1)
-        _, first, pattern = np.unique(
-            packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
-        )
-        return pattern, has[first], icd.iloc[examples]
-
-    @cached_property
-    def _indices(self) -> dict[str, pd.DataFrame]:
-        """(patterns, conditions and SCORE) for each index."""
-        _, has, examples = self._patterns
-        owner, example = np.nonzero(has)
-        return {
-            index: vocabulary.comorbidities(index, owner, examples.iloc[example], max(len(has), 1)) for index in INDICES
-        }
+            has[number] = self.known(of_kind == number)
+            pattern = pd.factorize(2 * pattern + has[number])[0]
+        _, first = np.unique(pattern, return_index=True)
+        example, owner = np.nonzero(has[:, first])
+        return vocabulary.comorbidities(index, icd.iloc[examples], example, owner, len(first)), pattern
 
 
 def _condition_name(index: str, key: str) -> str:
     return f"{index.capitalize()} score" if key == SCORE else f"{key.split(',')[0]} ({index.capitalize()})"
 
 
-def read_codes(
-    long: LongTable,
-    anchors: Anchors,
-    keys: StayKeys | None,
-    system: str | None,
-    name: Callable[[pd.Series], pd.Series],
-    monitor: Monitor,
+def place_codes(
+    long: LongTable, anchors: Anchors, keys: StayKeys | None, system: str | None, name: Callable[[pd.Series], pd.Series]
 ) -> Coded:
-    """The second pass. `name` looks up concepts in the dictionary."""
+    """`name` looks up concepts in the dictionary."""
     system = system or vocabulary.system_of(part_of(long.kinds, "code"), long.kinds["rows"])
     kinds = _kinds(long.kinds, system, name)
-    parts = [part for part in KIND if part in long.kinds]
-    named = pd.DataFrame({"stay": pd.Series(dtype="str"), "row": pd.Series(dtype=int)})
-    if keys and len(long.stays):
-        named = long.stays[["stay"]].assign(row=by_code(keys.row, positions_of(long.stays["stay"], keys.ids), -1))
-    found = long.join(
-        f"""SELECT coalesce(patient, -1) AS patient, kind, moment, coalesce(row, -1) AS row, id IS NULL AS nameless
-            FROM tied JOIN kinds ON {matched(parts, "kinds")} LEFT JOIN named USING (stay)""",
-        monitor,
-        "Joining the codes",
-        kinds=long.kinds[parts].assign(kind=np.arange(len(kinds), dtype=np.int32)),
-        named=named,
-    )
-    patient, kind, row = (found[part].to_numpy(np.int64) for part in ("patient", "kind", "row"))
-    of_stay = by_code(anchors.patient, row, -1)
-    patient = np.where(found["nameless"], of_stay, patient)
-    row = np.where(patient == of_stay, row, -1)
-    moment = found["moment"].to_numpy(float)
+    patient, kind, row = long.column("patient", NO_ID), long.column("kind", 0), np.full(long.kinds["rows"].sum(), -1)
+    moment = long.column("moment", np.nan if anchors.clock else 0.0)
     if keys:
+        row = by_code(keys.row, np.maximum(long.column("stay", NO_ID), -1), -1)
+        of_stay = by_code(anchors.patient, row, -1)
+        patient = np.where(patient == NO_ID, of_stay, patient)
+        row = np.where(patient == of_stay, row, -1)
         starts, ends = (by_code(dates, row, np.nan) for dates in (keys.starts, keys.ends))
         moment = np.where(np.isnan(moment), ends, np.fmax(moment, starts))
-    elif "date" not in long.columns and not long.dated:
-        moment = np.zeros(len(moment))
-    empty, undated = (kinds["group"] == "").to_numpy()[kind], (patient >= 0) & np.isnan(moment)
-    strangers = long.ids[(long.ids["patient"] < 0) & long.ids["id"].notna()]
+    undated = (patient >= 0) & np.isnan(moment)
+    empty = (patient >= 0) & ~undated & (kinds["group"] == "").to_numpy()[kind]
     left_out = [
-        long.left_out("no such patient", strangers["rows"], strangers["id"]),
-        long.left_out("no patient id", *_by_code(kinds, kind[found["nameless"] & (patient < 0)])),
-        long.left_out("no date and no known stay", *_by_patient(anchors, patient[undated])),
-        long.left_out("no code", *_by_patient(anchors, patient[empty & ~undated & (patient >= 0)])),
+        long.left_out("no such patient", long.unplaced["patient"]),
+        long.left_out("no patient id", cells=long.by_kind(kind[patient == NO_ID], kinds["code"])),
+        long.left_out("no readable date and no known stay", long.by_patient(patient[undated])),
+        long.left_out("no code", long.by_patient(patient[empty])),
     ]
-    keep = (patient >= 0) & ~undated & ~empty
-    return Coded(anchors, system, kinds, patient[keep], kind[keep], moment[keep], row[keep], pd.concat(left_out))
-
-
-def _by_patient(anchors: Anchors, patient: Ints) -> tuple[pd.Series, pd.Index]:
-    who = distinct(patient)
-    return pd.Series(np.bincount(patient)[who]), anchors.ids[who].astype("str")
-
-
-def _by_code(kinds: pd.DataFrame, kind: Ints) -> tuple[pd.Series, str, pd.Series]:
-    return pd.Series(np.bincount(kind, minlength=len(kinds))), "", kinds["code"]
+    keep = np.flatnonzero((patient >= 0) & ~undated & ~empty)
+    keep = keep[np.argsort(kind[keep].astype(np.min_scalar_type(len(kinds))), kind="stable")]
+    bounds = np.searchsorted(kind[keep], np.arange(len(kinds) + 1))
+    return Coded(
+        anchors, system, kinds, bounds, patient[keep].astype(np.int64), moment[keep], row[keep], pd.concat(left_out)
+    )
 
 
 def _kinds(found: pd.DataFrame, system: str, name: Callable[[pd.Series], pd.Series]) -> pd.DataFrame:

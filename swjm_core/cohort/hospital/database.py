@@ -5,8 +5,8 @@ No text of the user's enters a query: paths and cells are parameters or tables, 
 
 import glob
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta, timezone
 from pathlib import Path
 from typing import Any
 
@@ -17,69 +17,46 @@ from pyarrow import csv, parquet
 
 from swjm_core.cohort.hospital.export import GZIP, RawTable
 from swjm_core.errors import InputError
-from swjm_core.monitor import Monitor
 from swjm_core.tables.column import CATEGORY, DATE, Column
 from swjm_core.tables.dates import as_stamps
 from swjm_core.threads import thread_count
 
-MEMORY = "3GB"
-POLL = 0.1  # seconds between looks at a query's progress
+BATCH = 250_000  # rows
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
     "temp_directory": "",  # patients' rows are never spilled to disk
-    "memory_limit": MEMORY,
     "preserve_insertion_order": False,
 }
+# The size of a file is not known to the planner, which would otherwise hold its rows in memory to join them.
+SESSION = """
+    SET disabled_optimizers = 'join_order,build_side_probe_side';
+    SET TimeZone = 'UTC'; SET enable_external_access = false; SET streaming_buffer_size = '64MB';
+    SET enable_progress_bar = false"""
 MEASURED = ("date", "recorded", "value")  # parts whose cells count by their meaning, and not their spelling
 
 
-def query(
-    table: RawTable, columns: Mapping[str, str], sql: str, monitor: Monitor, stage: str, **inputs: Any
-) -> pd.DataFrame:
-    """The result of `sql`, in which `cells` is `table` as text, with these columns named for their parts.
-
-    Each of `inputs` is a DataFrame, which is a table in the query, or else a parameter.
-    """
+def query(table: RawTable, columns: Mapping[str, str], sql: str, **frames: pd.DataFrame) -> Iterator[pa.RecordBatch]:
+    """The rows of `sql`, in which `frames` are tables, and `cells` is `table`'s `columns` as text, named by part."""
     import duckdb
 
-    frames = {name: one for name, one in inputs.items() if isinstance(one, pd.DataFrame)}
-    parameters = {name: one for name, one in inputs.items() if name not in frames}
     try:
-        with duckdb.connect(config=SETTINGS | {"threads": thread_count()}) as database, ExitStack() as files:
-            origin, places, own = _origin(table, columns, database, files)
+        with ExitStack() as files, duckdb.connect(config=SETTINGS | {"threads": thread_count()}) as database:
+            origin, places, parameters = _origin(table, columns, database, files)
             for name, frame in frames.items():
                 database.register(name, pa.Table.from_pandas(frame, preserve_index=False))
-            database.execute("SET allowed_paths = $paths", {"paths": [str(table.source), own["path"]] if own else []})
-            database.execute("SET TimeZone = 'UTC'; SET enable_external_access = false")
-            database.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+            paths = [str(table.source), parameters["path"]] if parameters else []
+            database.execute("SET allowed_paths = $paths", {"paths": paths})
+            database.execute(SESSION)
             named = ", ".join(f'CAST(#{place + 1} AS VARCHAR) AS "{part}"' for part, place in places.items())
-            text = f"WITH cells AS (SELECT {named} FROM {origin}) {sql}"
-            return _watched(database, text, parameters | own, monitor, stage)
-    except duckdb.OutOfMemoryException:
-        raise InputError(
-            f"Joining '{table.name}' needs more than {MEMORY} of memory, the limit. Nothing is spilled to disk, so "
-            "use fewer patients or fewer tests."
-        ) from None
-    except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException, pa.ArrowInvalid):
+            rows = database.sql(f"WITH cells AS (SELECT {named} FROM {origin}) {sql}", params=parameters)
+            yield from rows.to_arrow_reader(BATCH)
+    except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException, pa.ArrowInvalid, OSError):
         raise InputError(  # the library's own message would quote a patient's row
             f"'{table.name}' could not be read to its end. A table this large must be Parquet, or UTF-8 text with its "
             "column names on the first row and as many cells on every row. Export it again in that form."
         ) from None
-
-
-def _watched(database: Any, sql: str, parameters: dict[str, Any], monitor: Monitor, stage: str) -> pd.DataFrame:
-    monitor.update(0, stage)
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(lambda: database.sql(sql, params=parameters).to_arrow_table())
-        try:
-            while wait([running], POLL).not_done:
-                monitor.update(max(database.query_progress(), 0) / 100, stage)
-        except BaseException:
-            database.interrupt()
-            raise
-    return running.result().to_pandas()
 
 
 def _origin(
@@ -146,8 +123,11 @@ def _as_written(column: Column) -> Any:
 
 def _understood(column: Column) -> Any:
     """Numbers and dates in their plainest form, and as written where they are neither."""
-    if column.kind == CATEGORY or column.utc_offset:
+    if column.kind == CATEGORY:
         return pa.array(_as_written(column))
+    if column.utc_offset is not None:
+        clock = timezone(timedelta(seconds=column.utc_offset))
+        return pa.array(as_stamps(column.values).dt.tz_localize(clock).astype("str"))
     plain = pa.array(
         as_stamps(column.values).dt.as_unit("s") if column.kind == DATE else column.values, from_pandas=True
     )

@@ -98,11 +98,23 @@ class RawTable:
 
     @property
     def is_large(self) -> bool:
-        if not self.form:
-            return False
+        return bool(self.form) and self._size_as_text > LARGE
+
+    @property
+    def _size_as_text(self) -> int:
         source = self.source
         size = source.stat().st_size if isinstance(source, Path) else getattr(source, "size", len(source))
-        return size * (PACKED if self.magic.startswith((GZIP, PARQUET)) else 1) > LARGE
+        return size * (PACKED if self.magic.startswith((GZIP, PARQUET)) else 1)
+
+    @property
+    def likely_rows(self) -> float:
+        """Near enough for a progress bar."""
+        if not self.is_large:
+            return len(self.source if isinstance(self.source, pd.DataFrame) else self.whole)
+        if self.form == "text":
+            return self._size_as_text * self.start.count(b"\n") / len(self.start)
+        with self.opened() as file:
+            return parquet.ParquetFile(file).metadata.num_rows
 
     @contextmanager
     def opened(self, unpack: bool = True) -> Iterator[IO[bytes]]:

@@ -1,6 +1,6 @@
 """The long tables, joined to the rows of the main table. This is the slow step, and no rule bears on it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from swjm_core.cohort.guess.proposal import propose, with_stay_kinds
 from swjm_core.cohort.hospital import codes, proposal, results
 from swjm_core.cohort.hospital.arrangement import LONG, Arrangement
 from swjm_core.cohort.hospital.codes import Coded, StayKeys
-from swjm_core.cohort.hospital.long_table import LEFT_OUT, Anchors, names_in, survey
+from swjm_core.cohort.hospital.long_table import LEFT_OUT, Anchors, LongTable, names_in, read_long
 from swjm_core.cohort.hospital.results import Results
 from swjm_core.cohort.hospital.standards import KNOWN
 from swjm_core.cohort.ids import identify
@@ -128,31 +128,30 @@ def link_records(
         layout = replace(layout, hospital=hospital, transfers=None if hospital else "next day")
     anchors, keys = _anchors(records.branch(), layout, recipe.stay_id, now)
     columns = {part: {role: name for role, name in own.items() if name} for part, own in recipe.columns.items()}
-    name = partial(names_in, tables.long.get("dictionary"), columns.get("dictionary", {}), monitor=monitor)
-    parts = [part for part in LONG if part in tables.long]
-    shares = iter([monitor.part(done, 2 * len(parts), stage) for done, stage in enumerate(_stages(parts))])
+    name = partial(names_in, tables.long.get("dictionary"), columns.get("dictionary", {}))
+    rows = {part: tables.long[part].likely_rows for part in LONG if part in tables.long}
+
+    def read(part: str, kind: Sequence[str], before: float) -> LongTable:
+        whole = 1.2 * sum(rows.values()) + 1  # the last of the bar is for the candidates
+        share = Monitor(lambda own: monitor.update((before + own.fraction * rows[part]) / whole, own.stage))
+        return read_long(part, tables.long[part], columns[part], kind, anchors, share)
+
     coded = found = None
-    if "codes" in parts:
-        long = survey("codes", tables.long["codes"], columns["codes"], codes.KIND, anchors, next(shares))
-        coded = codes.read_codes(long, anchors, keys, recipe.code_system, name, next(shares))
+    if "codes" in rows:
+        coded = codes.place_codes(read("codes", codes.KIND, 0), anchors, keys, recipe.code_system, name)
         recipe = replace(recipe, code_system=coded.system)
-    if "measurements" in parts:
-        long = survey(
-            "measurements", tables.long["measurements"], columns["measurements"], results.KIND, anchors, next(shares)
-        )
+    if "measurements" in rows:
+        long = read("measurements", results.KIND, rows.get("codes", 0))
+        monitor.update(0.85, "Finding each test's last result")
         tests = results.describe_tests(long, name)
         if recipe.candidates is None:
             wanted = results.choose_tests(tests, records.options)
         else:
             wanted = tuple(one for one in recipe.candidates if one.kind == "result")
         lookback = np.inf if recipe.lookback is None else recipe.lookback * (DAY if anchors.clock else 1)
-        found = results.last_results(long, tests, wanted, anchors, lookback, records.options, next(shares))
-    monitor.update(1, "Making the candidates")
+        found = results.last_results(long, tests, wanted, anchors, lookback, records.options)
+    monitor.update(0.95, "Making the candidates")
     return Linked(records, layout, {name: getattr(recipe, name) for name in SETTLED}, coded, found)
-
-
-def _stages(parts: list[str]) -> list[str]:
-    return [f"{step} the {part}" for part in parts for step in ("Reading", "Joining")]
 
 
 def long_columns(tables: Arrangement, recipe: Recipe, main_id: Column | None) -> dict[str, dict[str, str | None]]:
@@ -217,7 +216,7 @@ def _anchors(records: Records, layout: Layout, stay_id: str | None, now: float) 
     order, row = np.argsort(ends, kind="stable"), np.full(len(ids) + 1, -1)
     row[stay[order]] = order
     starts = pd.Series(admitted).groupby(stay).transform("min").to_numpy()
-    return anchors, StayKeys(ids, row[:-1], starts, ends)
+    return anchors._replace(stay_ids=ids), StayKeys(row[:-1], starts, ends)
 
 
 def _starts(records: Records, layout: Layout) -> Floats:
@@ -242,11 +241,9 @@ def with_coded_readmissions(table: Table, given: Mapping[str, Any], tables: Arra
     named = long_columns(tables, recipe, table[parts["id"]])["codes"]
     _require_columns("codes", tables.long["codes"].head, named, False, True)
     columns = {role: name for role, name in named.items() if name}
-    anchors, monitor = Anchors(records.ids, records.patient, np.zeros(len(table)), None), Monitor()
-    long = survey("codes", tables.long["codes"], columns, codes.KIND, anchors, monitor)
-    coded = codes.read_codes(
-        long, anchors, None, recipe.code_system, partial(names_in, None, {}, monitor=monitor), monitor
-    )
+    anchors = Anchors(records.ids, records.patient, np.zeros(len(table)), None)
+    long = read_long("codes", tables.long["codes"], columns, codes.KIND, anchors, Monitor())
+    coded = codes.place_codes(long, anchors, None, recipe.code_system, partial(names_in, None, {}))
     first, end = coded.first_after_entry(recipe.readmission_codes), read_times(records, parts["followup"])
     made = zip(CODED_READMISSION.values(), (np.minimum(first, end), (first <= end).astype(float)), strict=True)
     return replace(table, columns={**table.columns, **{name: Column(name, NUMBER, cells) for name, cells in made}})

@@ -1,11 +1,12 @@
 """A long table's rows, each tied to a patient and a moment.
 
-DuckDB passes over the rows twice. The first pass finds the different cells; the readers that every other table goes
-through then say what those mean; and the second pass joins the rows to their meanings.
+DuckDB passes over the table once. It joins each row to its patient and stay, and reads plain dates and numbers.
+The odd cells that it cannot place come back as text, and the readers of every other table say what those mean.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,9 @@ from swjm_core.tables.spelling import MISSING
 
 LEFT_OUT = ["table", "problem", "patient", "cell", "rows"]
 MOST_LISTED = 10_000  # lines for one problem
-NUMBER = "CASE WHEN isfinite(try_cast({0} AS DOUBLE)) THEN try_cast({0} AS DOUBLE) END"
+MOST_ROWS = 200_000_000  # each takes about 30 bytes of memory
+NO_ID, STRANGER = -1, -2  # in place of a patient or a stay
+PLAIN_NUMBER = "try_cast({0} AS DOUBLE)"
 PLAIN_DATE = "CASE WHEN strlen({0}) <= 19 AND {0} LIKE '____-%' THEN epoch_us(try_cast({0} AS TIMESTAMP)) / 1e6 END"
 
 
@@ -37,120 +40,146 @@ class Anchors(NamedTuple):
     patient: Ints  # (rows,) position in `ids`, or -1
     known_until: Floats  # (rows,) the last moment whose records inform the row; NaN where none do
     clock: Column | None  # a column of the main table's dates; None where times are elapsed, and not dated
+    stay_ids: pd.Index | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class LongTable:
-    """Each frame has the different cells of some columns, and how many `rows` have them."""
-
     part: str
-    table: RawTable
-    columns: Mapping[str, str]
-    dated: bool
-    kinds: pd.DataFrame  # what a row is of: its code or test, and the columns that describe that
-    ids: pd.DataFrame  # with the `patient`, or -1, and `undated`, the rows with an empty date
-    dates: pd.DataFrame  # only those that SQL cannot read, with their `moment`
-    values: pd.DataFrame  # likewise, with their `number`
-    stays: pd.DataFrame
+    ids: pd.Index  # of the patients
+    kinds: pd.DataFrame  # what a row is of: the cells of its code or test and of what describes that, and the `rows`
+    # Arrays for some rows at a time: the `kind`, and of `patient`, `stay`, `moment` and `number` those it has.
+    batches: list[dict[str, Any]]
+    unplaced: dict[str, pd.Series]  # for each of those: the cells that could not be read or found, with their rows
 
-    def join(self, sql: str, monitor: Monitor, stage: str, **inputs: Any) -> pd.DataFrame:
-        """The result of `sql`, in which `tied` has each row's cells with its `patient`, `moment` and `number`."""
-        moment, number, joins = "moment", "number", ""
-        inputs["ids"] = self.ids.loc[self.ids["patient"] >= 0, ["id", "patient"]]
-        if len(dates := self.dates.dropna(subset="moment")):
-            moment, inputs["dates"] = "coalesce(plain.moment, dates.moment)", dates[["odd_date", "moment"]]
-            joins += " LEFT JOIN dates USING (odd_date)"
-        if len(values := self.values.dropna(subset="number")):
-            number, inputs["numbers"] = "coalesce(plain.number, numbers.number)", values[["odd_value", "number"]]
-            joins += " LEFT JOIN numbers USING (odd_value)"
-        tied = f"""
-            SELECT plain.* REPLACE ({moment} AS moment, {number} AS number), ids.patient
-            FROM plain LEFT JOIN ids USING (id) {joins}"""
-        text = f"{_plain(self.columns, self.dated)}, tied AS ({tied}) {sql}"
-        return query(self.table, self.columns, text, monitor, stage, **inputs)
+    def column(self, name: str, absent: float) -> Any:
+        return np.concatenate([batch.get(name, np.full(len(batch["kind"]), absent)) for batch in self.batches])
 
-    def left_out(self, problem: str, rows: pd.Series, patient: Any = "", cell: Any = "") -> pd.DataFrame:
-        """Lines for the list of what was left out. Past the limit, one line counts the rest."""
-        lines = pd.DataFrame(dict(zip(LEFT_OUT, (self.part, problem, patient, cell, rows), strict=True)))
-        lines = (
-            lines[lines["rows"] > 0].fillna("").sort_values(["rows", "patient", "cell"], ascending=[False, True, True])
-        )
+    def left_out(self, problem: str, patients: Any = None, cells: Any = None) -> pd.DataFrame:
+        """Lines for the list of what was left out, from a count of rows by patient's id or else by cell."""
+        rows = cells if patients is None else patients
+        by = {"cell" if patients is None else "patient": rows.index.astype("str"), "rows": rows.to_numpy()}
+        lines = pd.DataFrame({"table": self.part, "problem": problem, "patient": "", "cell": ""} | by)
+        lines = lines[lines["rows"] > 0].sort_values(["rows", "patient", "cell"], ascending=[False, True, True])
         if len(lines) > MOST_LISTED:
             rest = [self.part, problem, "", "(all others)", lines["rows"].iloc[MOST_LISTED:].sum()]
             lines = pd.concat([lines.head(MOST_LISTED), pd.DataFrame([rest], columns=LEFT_OUT)])
         return lines
 
+    def by_patient(self, patient: Ints) -> pd.Series:
+        return pd.Series(np.bincount(patient, minlength=len(self.ids)), self.ids)
 
-def _plain(columns: Mapping[str, str], dated: bool) -> str:
-    """`cells`, with the moment and number that SQL reads by itself, and the cells that it cannot."""
-    absent = "".join(
-        f", NULL::VARCHAR AS {part}" for part in ("id", "date", "recorded", "value", "stay") if part not in columns
-    )
-    moment = (PLAIN_DATE if dated else NUMBER).format("coalesce(recorded, date)")
-    return f""",
-        parts AS (SELECT *{absent} FROM cells),
-        parsed AS (SELECT *, {moment} AS moment, {NUMBER.format("value")} AS number FROM parts),
-        plain AS (
-            SELECT *,
-                CASE WHEN moment IS NULL THEN coalesce(recorded, date) END AS odd_date,
-                CASE WHEN number IS NULL THEN value END AS odd_value
-            FROM parsed)"""
+    def by_kind(self, kind: Ints, names: pd.Series) -> pd.Series:
+        return pd.Series(np.bincount(kind, minlength=len(names))).groupby(names).sum()
 
 
-def survey(
+def read_long(
     part: str, table: RawTable, columns: Mapping[str, str], kind: Sequence[str], anchors: Anchors, monitor: Monitor
 ) -> LongTable:
-    """The first pass. `kind` names the parts that say what a row is of."""
+    """`kind` names the parts that say what a row is of."""
     kind = [name for name in kind if name in columns]
-    sets = {"kinds": kind, "ids": ["id"], "odd": ["odd_date", "odd_value"]}
-    if "stay" in columns:
-        sets["stays"] = ["stay"]
-    which = " ".join(f"WHEN grouping({own[0]}) = 0 THEN '{name}'" for name, own in sets.items())
-    sql = f"""{_plain(columns, anchors.clock is not None)}
-        SELECT CASE {which} END AS which, {", ".join(name for own in sets.values() for name in own)},
-            count(*) AS rows, count(*) - count(coalesce(recorded, date)) AS undated
-        FROM plain GROUP BY GROUPING SETS ({", ".join(f"({', '.join(own)})" for own in sets.values())})"""
-    found = query(table, columns, sql, monitor, f"Reading the {part}")
-    frames = {name: found.loc[found["which"] == name, [*own, "rows", "undated"]] for name, own in sets.items()}
-    dates, values = (frames["odd"].groupby(name, as_index=False)["rows"].sum() for name in sets["odd"])
-    date_name = f"{columns.get('date')}' of the {part}, '{table.name}"
-    return LongTable(
-        part,
-        table,
-        columns,
-        anchors.clock is not None,
-        frames["kinds"].sort_values(kind, ignore_index=True),
-        frames["ids"].assign(patient=positions_of(frames["ids"]["id"], anchors.ids)),
-        dates.assign(moment=_moments(date_name, dates["odd_date"], table.reading, anchors.clock)),
-        values.assign(number=_numbers(columns.get("value", ""), values["odd_value"], table.reading)),
-        frames.get("stays", pd.DataFrame()),
-    )
+    known = {"patient": anchors.ids} if "id" in columns else {}
+    known |= {"stay": anchors.stay_ids} if "stay" in columns and anchors.stay_ids is not None else {}
+    frames = {
+        f"known_{name}": pd.DataFrame({"id": ids.astype("str"), "place": np.arange(len(ids), dtype=np.int32)})
+        for name, ids in known.items()
+    }
+    kinds, done, likely = _Kinds(kind), 0, max(table.likely_rows, 1)
+    batches: list[dict[str, Any]] = []
+    odd: dict[str, dict[int, Any]] = {name: {} for name in ("patient", "stay", "moment", "number")}
+    monitor.update(0, f"Joining the {part}")
+    for batch in query(table, columns, _sql(columns, kind, known, anchors.clock is not None), **frames):
+        arrays = {"kind": kinds.of(batch)}
+        for name in (name for name in odd if name in batch.schema.names):
+            arrays[name] = batch[name].to_numpy(zero_copy_only=False, writable=True)
+            if batch[f"odd_{name}"].null_count < len(batch):
+                odd[name][len(batches)] = batch[f"odd_{name}"].dictionary_encode()
+        batches.append(arrays)
+        if (done := done + len(batch)) > MOST_ROWS:
+            raise InputError(f"The {part} have more than {MOST_ROWS:,} rows, the limit. Keep only those you need.")
+        monitor.update(0.95 * min(done / likely, 1), f"Joining the {part}")
+    if not done:
+        raise InputError(f"The table of {part} has no rows. Export it again, or leave it out.")
+    readers: dict[str, Any] = {name: partial(_positions, ids=ids) for name, ids in known.items()}
+    readers["moment"] = lambda cells: _moments(columns.get("date", ""), cells, table.reading, anchors.clock)
+    readers["number"] = lambda cells: _numbers(columns.get("value", ""), cells, table.reading)
+    unplaced = {name: _fill_in(batches, name, cells, readers.get(name)) for name, cells in odd.items()}
+    return LongTable(part, anchors.ids, kinds.to_frame(batches), batches, unplaced)
+
+
+def _sql(columns: Mapping[str, str], kind: Sequence[str], known: Mapping[str, Any], dated: bool) -> str:
+    """Each thing that a row has comes twice: as what SQL made of it, and as its text if SQL made nothing of it."""
+    selected, joins = [*kind, f"hash({', '.join(kind)}) AS kind"], []
+    for name in known:
+        cell = "cells.id" if name == "patient" else "cells.stay"
+        joins.append(f"LEFT JOIN known_{name} ON {cell} = known_{name}.id")
+        selected.append(f"coalesce(known_{name}.place, {NO_ID}) AS {name}")
+        selected.append(f"CASE WHEN known_{name}.place IS NULL THEN {cell} END AS odd_{name}")
+    dates = ", ".join(part for part in ("recorded", "date") if part in columns)
+    cells = {"moment": dates and f"coalesce({dates})", "number": "value" in columns and "value"}
+    read = ["*"]
+    for name, cell in ((name, cell) for name, cell in cells.items() if cell):
+        read.append(f"{(PLAIN_DATE if dated and name == 'moment' else PLAIN_NUMBER).format(cell)} AS {name}")
+        selected.append(f"{name}, CASE WHEN {name} IS NULL OR NOT isfinite({name}) THEN {cell} END AS odd_{name}")
+    return f"SELECT {', '.join(selected)} FROM (SELECT {', '.join(read)} FROM cells) AS cells {' '.join(joins)}"
+
+
+class _Kinds:
+    """Numbers the kinds of row as they turn up. Each is told by a hash of its cells, so that few cells are touched."""
+
+    def __init__(self, parts: Sequence[str]) -> None:
+        self.parts, self.hashes = list(parts), pd.Index([], dtype=np.uint64)
+        self.cells: list[pd.DataFrame] = []
+
+    def of(self, batch: pa.RecordBatch) -> Ints:
+        hashes = batch["kind"].to_numpy()
+        if (unknown := np.flatnonzero((found := self.hashes.get_indexer(hashes)) < 0)).size:
+            new, first = np.unique(hashes[unknown], return_index=True)
+            self.cells.append(batch.select(self.parts).take(unknown[first]).to_pandas())
+            self.hashes = self.hashes.append(pd.Index(new))
+            found = self.hashes.get_indexer(hashes)
+        return found.astype(np.int32)
+
+    def to_frame(self, batches: list[dict[str, Any]]) -> pd.DataFrame:
+        rows = sum(np.bincount(batch["kind"], minlength=len(self.hashes)) for batch in batches)
+        return pd.concat(self.cells, ignore_index=True).assign(rows=rows)
+
+
+def _fill_in(batches: list[dict[str, Any]], name: str, odd: Mapping[int, Any], read: Any) -> pd.Series:
+    """Give the rows with odd cells what `read` makes of those. Returns the rows of each cell that it cannot place."""
+    if not odd:
+        return pd.Series(dtype=int)
+    chunks = pa.chunked_array(odd.values()).unify_dictionaries().chunks
+    cells = tidied(chunks[0].dictionary.to_pandas())
+    meanings, rows = read(cells), np.zeros(len(cells), int)
+    for batch, chunk in zip(odd, chunks, strict=True):
+        codes = chunk.indices.drop_null().to_numpy()
+        batches[batch][name][chunk.is_valid().to_numpy(zero_copy_only=False)] = meanings[codes]
+        rows += np.bincount(codes, minlength=len(cells))
+    lost = (np.isnan(meanings) if meanings.dtype.kind == "f" else meanings < 0) & (cells != "").to_numpy()
+    return pd.Series(rows[lost], cells[lost]).groupby(level=0).sum()
 
 
 def tidied(cells: pd.Series) -> pd.Series:
-    """Without stray spaces, with '' for any mark of a missing value, and with whole numbers written as such."""
-    cells = cells.astype("str").fillna("").str.strip().str.replace(r"^(\d{4,})\.0$", r"\1", regex=True)
+    """Without stray spaces, and with '' for any mark of a missing value."""
+    cells = cells.astype("str").fillna("").str.strip()
     return cells.where(~cells.str.lower().isin(MISSING), "")
 
 
-def positions_of(cells: pd.Series, ids: pd.Index) -> Ints:
-    """Where each cell's id is among `ids`, or -1."""
-    own, spellings = pd.factorize(tidied(cells).str.replace(r"^(\d+)\.0$", r"\1", regex=True))
+def _positions(cells: pd.Series, ids: pd.Index) -> Ints:
+    """Where each cell's id is among `ids`, for those that are not spelled just as they are there."""
+    own, spellings = pd.factorize(cells.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True))
     found = positions_among(spellings, ids.astype("str"))
-    return np.where(spellings == "", -1, found)[own]
+    return np.where(spellings == "", NO_ID, np.where(found < 0, STRANGER, found))[own]
 
 
 def _numbers(name: str, cells: pd.Series, reading: Reading) -> Floats:
-    if not len(cells):
-        return np.zeros(0)
     column = as_numbers(type_column(name, pa.array(cells), reading), reading.decimal or ".")
     return np.full(len(cells), np.nan) if column.kind == DATE or column.is_flag else column.settled().values
 
 
 def _moments(name: str, cells: pd.Series, reading: Reading, clock: Column | None) -> Floats:
     """On the main table's clock. Dates that could be day-first or month-first follow its dates."""
-    if not len(cells):
-        return np.zeros(0)
     column = type_column(name, pa.array(cells), reading)
     if clock is None:
         if column.kind == DATE:
@@ -160,19 +189,19 @@ def _moments(name: str, cells: pd.Series, reading: Reading, clock: Column | None
         column = type_column(name, pa.array(cells), replace(reading, day_first=clock.day_first))
     if column.kind == CATEGORY:
         return np.full(len(cells), np.nan)
-    if column.kind != DATE and np.nanmedian(np.append(column.values, 0)) < 1000:  # too small to be a date
+    if column.kind != DATE and not (column.values > 1000).any():  # too small to be dates
         return np.full(len(cells), np.nan)
     shift = 0 if column.utc_offset is None or clock.utc_offset is None else clock.utc_offset - column.utc_offset
     return seconds_of(column.settled()) + shift
 
 
-def names_in(dictionary: RawTable | None, columns: Mapping[str, Any], keys: pd.Series, monitor: Monitor) -> pd.Series:
+def names_in(dictionary: RawTable | None, columns: Mapping[str, Any], keys: pd.Series) -> pd.Series:
     """What the dictionary calls each key, or ''."""
     if dictionary is None:
         return pd.Series("", keys.index, "str")
     sql = "SELECT key, min(name) AS name FROM cells SEMI JOIN wanted USING (key) GROUP BY key"
-    found = query(dictionary, columns, sql, monitor.silent(), "", wanted=pd.DataFrame({"key": keys}))
-    return tidied(keys.map(found.set_index("key")["name"]))
+    batches = query(dictionary, columns, sql, wanted=pd.DataFrame({"key": keys}))
+    return tidied(keys.map({row["key"]: row["name"] for batch in batches for row in batch.to_pylist()}))
 
 
 def first_filled(*cells: pd.Series) -> pd.Series:
@@ -185,9 +214,5 @@ def first_filled(*cells: pd.Series) -> pd.Series:
 def part_of(kinds: pd.DataFrame, part: str) -> pd.Series:
     """A column of `LongTable.kinds`, tidied, or '' throughout. In a standard, concept 0 means none."""
     cells = tidied(kinds[part]) if part in kinds else pd.Series("", kinds.index, "str")
-    return cells.where(~cells.isin(["0", "0.0"]), "") if part.endswith("concept") else cells
-
-
-def matched(parts: Sequence[str], table: str) -> str:
-    """The condition on which a row of `tied` is of a kind in `table`."""
-    return " AND ".join(f"tied.{part} IS NOT DISTINCT FROM {table}.{part}" for part in parts)
+    cells = cells.str.replace(r"^(\d{4,}|0)\.0$", r"\1", regex=True)  # a whole number that was saved as a float
+    return cells.where(cells != "0", "") if part.endswith("concept") else cells

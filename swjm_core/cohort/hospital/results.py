@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Floats, by_code, firsts
-from swjm_core.cohort.hospital.long_table import Anchors, LongTable, first_filled, matched, part_of
+from swjm_core.arrays import Flags, Floats, Ints, by_code, firsts
+from swjm_core.cohort.hospital.long_table import NO_ID, Anchors, LongTable, first_filled, part_of
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.problems import LISTING, Answer, Finding, Problems
 from swjm_core.cohort.recipe import Candidate
-from swjm_core.cohort.times import time_order
+from swjm_core.cohort.times import places_in, time_order
 from swjm_core.errors import InputError
-from swjm_core.monitor import Monitor
 from swjm_core.tables.spelling import fold
 from swjm_core.words import counted, listed
 
@@ -44,7 +43,7 @@ def describe_tests(long: LongTable, name: Callable[[pd.Series], pd.Series]) -> p
 
 def choose_tests(tests: pd.DataFrame, options: Options) -> tuple[Candidate, ...]:
     """The commonest tests, each with the units that count. Asks about those that have several."""
-    tests = tests[tests["key"] != ""].sort_values("rows", ascending=False, kind="stable")
+    tests = tests[tests["key"] != ""].sort_values(["rows", "name", "unit"], ascending=[False, True, True])
     totals = tests.groupby("key")["rows"].sum().sort_values(ascending=False, kind="stable")
     chosen, findings = [], []
     for key in totals.index[:MOST_TESTS]:
@@ -96,59 +95,75 @@ def last_results(
     anchors: Anchors,
     lookback: float,
     options: Options,
-    monitor: Monitor,
 ) -> Results:
-    """The second pass. `lookback` is in the unit of the moments."""
-    number, factor = np.full(len(tests), -1), np.full(len(tests), np.nan)
+    """`lookback` is in the unit of the moments."""
+    which, factor = np.full(len(tests), -1), np.full(len(tests), np.nan)
     for at, candidate in enumerate(wanted):
         own = (tests["key"] == candidate.key).to_numpy()
-        number[own], factor[own] = at, tests["unit"][own].map(_unit_key).map(_factors(candidate.unit))
-    parts = [part for part in KIND if part in long.kinds]
-    kinds = long.kinds[parts].assign(which=number.astype(np.int16), factor=factor)[~np.isnan(factor)]
-
-    usable = np.flatnonzero(np.isfinite(anchors.known_until) & (anchors.patient >= 0))
-    rows = usable[time_order(anchors.patient[usable], anchors.known_until[usable])]
-    patient, until = anchors.patient[rows], anchors.known_until[rows]
-    since = np.where(firsts(patient), -np.inf, np.roll(until, 1))
-    windows = pd.DataFrame(
-        {"patient": patient, "since": since, "until": until, "place": np.arange(len(rows), dtype=np.int32)}
-    )
-    # The windows of a patient do not overlap, so each result falls in one at most: that of the next discharge.
-    found = long.join(
-        f"""SELECT which, place, latest.moment AS moment, latest.number AS number FROM (
-                SELECT which, place, max({{'moment': moment, 'number': number * factor}}) AS latest
-                FROM tied JOIN kinds ON {matched(parts, "kinds")}
-                JOIN windows ON tied.patient = windows.patient AND moment > since AND moment <= until
-                WHERE number IS NOT NULL AND NOT list_contains($marks::DOUBLE[], number)
-                GROUP BY which, place)""",
-        monitor,
-        "Joining the measurements",
-        kinds=kinds,
-        windows=windows,
-        marks=[float(mark) for mark in options.numeric_marks],
-    )
-    values = {candidate.key: np.full(len(anchors.patient), np.nan) for candidate in wanted}
-    for at, own in found.groupby("which"):
-        entry = np.full(len(rows), -1)
-        entry[own["place"]] = np.arange(len(own))
-        supplier = np.maximum.accumulate(np.where((entry >= 0) | firsts(patient), np.arange(len(rows)), 0))
-        moment, result = (by_code(own[part], entry[supplier], np.nan) for part in ("moment", "number"))
-        values[wanted[at].key][rows] = np.where(until - moment < lookback, result, np.nan)
-    other_units = tests[(number >= 0) & np.isnan(factor)]
-    return Results(tuple(wanted), values, _left_out(long, other_units, tests[tests["key"] == ""]))
+        which[own], factor[own] = at, tests["unit"][own].map(_unit_key).map(_factors(candidate.unit))
+    windows, marks = _Windows(anchors), [float(mark) for mark in options.numeric_marks]
+    moments, numbers = np.full((2, len(wanted), len(windows.until)), -np.inf)
+    for batch in long.batches:
+        number = batch["number"] * factor[batch["kind"]]
+        usable = (batch["patient"] >= 0) & ~np.isnan(batch["moment"] + number) & ~np.isin(batch["number"], marks)
+        patient, moment, kind = (batch[part][usable] for part in ("patient", "moment", "kind"))
+        cell = which[kind] * len(windows.until) + windows.holding(patient, moment)
+        _keep_latest(moments.reshape(-1), numbers.reshape(-1), cell, moment, number[usable])
+    values = {
+        candidate.key: windows.carried(moment, number, lookback)
+        for candidate, moment, number in zip(wanted, moments, numbers, strict=True)
+    }
+    return Results(tuple(wanted), values, _left_out(long, tests, (which >= 0) & np.isnan(factor)))
 
 
-def _left_out(long: LongTable, other_units: pd.DataFrame, nameless: pd.DataFrame) -> pd.DataFrame:
-    strangers, known = long.ids[long.ids["patient"] < 0], long.ids[long.ids["patient"] >= 0]
-    dates, values = long.dates[long.dates["moment"].isna()], long.values[long.values["number"].isna()]
-    in_unit = other_units["name"] + " in " + other_units["unit"].replace("", "no unit")
+class _Windows:
+    """Each patient's time, cut at every discharge. The last window has no end, and informs nothing."""
+
+    def __init__(self, anchors: Anchors) -> None:
+        rows = np.flatnonzero(np.isfinite(anchors.known_until) & (anchors.patient >= 0))
+        everyone = np.arange(len(anchors.ids))
+        patient = np.concatenate([anchors.patient[rows], everyone])
+        until = np.concatenate([anchors.known_until[rows], np.full(len(everyone), np.inf)])
+        order = time_order(patient, until)
+        self.until, self.is_first = until[order], firsts(patient[order])
+        self.first, self.of_row = np.flatnonzero(self.is_first), np.full(len(anchors.patient), -1)
+        self.of_row[rows] = places_in(order)[: len(rows)]
+
+    def holding(self, patient: Ints, moment: Floats) -> Ints:
+        window = self.first[patient]
+        later = np.flatnonzero(moment > self.until[window])
+        while len(later):
+            window[later] += 1
+            later = later[moment[later] > self.until[window[later]]]
+        return window
+
+    def carried(self, moment: Floats, number: Floats, lookback: float) -> Floats:
+        """(rows,) the number of each row's window, or else of the patient's last window that has one."""
+        supplier = np.maximum.accumulate(np.where(np.isfinite(moment) | self.is_first, np.arange(len(moment)), 0))
+        return by_code(
+            np.where(self.until - moment[supplier] < lookback, number[supplier], np.nan), self.of_row, np.nan
+        )
+
+
+def _keep_latest(moments: Floats, numbers: Floats, cell: Ints, moment: Floats, number: Floats) -> None:
+    """Update each cell's last moment and result. Of several results at one moment, the highest stands."""
+    numbers[cell[moment > moments[cell]]] = -np.inf
+    np.maximum.at(moments, cell, moment)
+    is_last = moment == moments[cell]
+    np.maximum.at(numbers, cell[is_last], number[is_last])
+
+
+def _left_out(long: LongTable, tests: pd.DataFrame, in_other_units: Flags) -> pd.DataFrame:
+    undated = [batch["patient"][np.isnan(batch["moment"]) & (batch["patient"] >= 0)] for batch in long.batches]
+    nameless = [batch["kind"][batch["patient"] == NO_ID] for batch in long.batches]
+    with_unit = tests["name"] + " in " + tests["unit"].replace("", "no unit")
     return pd.concat(
         [
-            long.left_out("no such patient", strangers["rows"], strangers["id"]),
-            long.left_out("no date", known["undated"], known["id"]),
-            long.left_out("a date that cannot be read", dates["rows"], cell=dates["odd_date"]),
-            long.left_out("a result that is no number", values["rows"], cell=values["odd_value"]),
-            long.left_out("no test", nameless["rows"]),
-            long.left_out("another unit", other_units["rows"], cell=in_unit),
+            long.left_out("no such patient", long.unplaced["patient"]),
+            long.left_out("no patient id", cells=long.by_kind(np.concatenate(nameless), tests["name"])),
+            long.left_out("no readable date", long.by_patient(np.concatenate(undated))),
+            long.left_out("a result that is no number", cells=long.unplaced["number"]),
+            long.left_out("no test", cells=tests["rows"][tests["key"] == ""].groupby(tests["key"]).sum()),
+            long.left_out("another unit", cells=tests["rows"][in_other_units].groupby(with_unit).sum()),
         ]
     )

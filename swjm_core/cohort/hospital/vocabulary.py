@@ -79,22 +79,17 @@ def _mappers() -> tuple[Any, Any]:
     return ICD9toICD10(), ICD10toBlocks()
 
 
-def comorbidities(index: str, owner: Ints, codes: pd.DataFrame, owners: int) -> pd.DataFrame:
-    """(owners, conditions and SCORE) from the `codes` that each has, which are rows of kinds.
+def comorbidities(index: str, kinds: pd.DataFrame, kind: Ints, owner: Ints, owners: int) -> pd.DataFrame:
+    """(owners, conditions and SCORE), where each `owner` has a code that is that `kind` among `kinds`.
 
     A severe form of a condition stands in for its mild form, as the index prescribes.
     """
     from pycomorb import comorbidity
 
-    # Every owner gets one code that means nothing, so that each has a row.
-    records = pd.DataFrame(
-        {
-            "id": np.concatenate([np.arange(owners), owner]),
-            "code": [*["Z000"] * owners, *bare(codes["code"])],
-            "version": np.concatenate([np.full(owners, "ICD-10"), np.where(codes["icd"] == 9, "ICD-9", "ICD-10")]),
-            "age": 0,
-        }
-    )
+    # Every owner also gets a code that counts for nothing, so that each has a row.
+    codes = pd.DataFrame({"code": [*bare(kinds["code"]), "Z000"], "version": [f"ICD-{n}" for n in [*kinds["icd"], 10]]})
+    records = codes.take(np.concatenate([kind, np.full(owners, len(kinds))]))
+    records = records.assign(id=np.concatenate([owner, np.arange(owners)]), age=0).reset_index(drop=True)
     found = comorbidity(
         index, records, icd_version="icd9_10", icd_version_col="version", implementation="quan", return_categories=True
     )
