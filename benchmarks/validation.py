@@ -1,4 +1,4 @@
-"""Is held-out AUC honest? It should be 0.5 on noise, and near the true model's where there is signal."""
+"""Is held-out AUC honest? From the first discharge it should be 0.5 on noise, and near the true model's on signal."""
 
 import argparse
 
@@ -9,12 +9,13 @@ import swjm_core as sw
 from swjm_core.evaluation.validation.metrics import score_risks
 from swjm_core.models.catalog import MODELS
 from swjm_core.models.simulate import Simulation
+from swjm_core.prediction.scorecard import FIRST
 
 
 def noise(model: str, seed: int) -> pd.Series:
     rows = sw.generate_data(300, 100, model=model, seed=seed, alpha=[0], beta=[0], updates="fixed").data
-    scores = sw.validate(sw.load_cohort(rows), model, seed=seed).all_metrics
-    return scores.groupby(["sample", "estimate", "outcome"])["auc"].mean()
+    scores = sw.validate(sw.load_cohort(rows), model, start=FIRST, seed=seed).all_metrics
+    return scores.groupby(["sample", "outcome"])["auc"].mean()
 
 
 def true_risks(simulation: Simulation, cohort: sw.Cohort, times: np.ndarray) -> dict[str, np.ndarray]:
@@ -28,7 +29,7 @@ def true_risks(simulation: Simulation, cohort: sw.Cohort, times: np.ndarray) -> 
 def signal(seed: int) -> pd.DataFrame:
     simulation = sw.generate_data(500, 50, scenario=2, seed=seed, updates="fixed")
     cohort = sw.load_cohort(simulation.data)
-    result = sw.validate(cohort, seed=seed)
+    result = sw.validate(cohort, start=FIRST, seed=seed)
     risks = true_risks(simulation, cohort, result.times)
     truth = pd.concat([score_risks(cohort, *pair, result.times) for pair in risks.items()], ignore_index=True)
     both = pd.DataFrame({"held out": result.metrics["auc"], "true model": truth["auc"]}).dropna()

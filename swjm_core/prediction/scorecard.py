@@ -122,8 +122,9 @@ class Scorecard(NamedTuple):
 
     def beside(self, new: Validated) -> tuple[Validated, ...]:
         """The validations with one more. It replaces only an earlier run of itself."""
-        kept = [own for own in self.validations if not own.repeats(new)]
-        return tuple(sorted([*kept, new], key=lambda own: own.sample != HELD_OUT))
+        if any(own.repeats(new) for own in self.validations):
+            return tuple(new if own.repeats(new) else own for own in self.validations)
+        return tuple(sorted([*self.validations, new], key=lambda own: own.sample != HELD_OUT))
 
     def to_record(self) -> dict[str, Any]:
         """As it stands in a saved model."""

@@ -20,6 +20,20 @@ def test_validate_save_and_score_another_file(tmp_path, capsys):
     auc = sw.validate(sw.load_cohort(other), sw.load_model(model), times=[1]).metrics["auc"][0]
     assert f"(AUC {auc:.2f}," in capsys.readouterr().out
 
+    both = str(tmp_path / "both.json")
+    assert main(["validate", other, "--model", model, "--discharges", "first", "--horizon", "2", "--save", both]) == 0
+    held_out, outside = sw.load_model(both).scorecard.validations
+    assert (held_out.verdict, held_out.start, outside.start) == (record["verdict"], record["start"], "first discharge")
+    assert "Death within 2 " in outside.verdict
+    capsys.readouterr()
+
+    assert main(["validate", own, *quick, "--json", "--estimate", "penalized", "--save", both]) == 0
+    penalized = sw.load_model(both)
+    assert (penalized.kind, penalized.scorecard.verdict) == (
+        "penalized",
+        json.loads(capsys.readouterr().out)["verdict"],
+    )
+
     for words, cause in (
         ([other, "--model", model, "--penalty", "lasso"], "keeps its own settings"),
         ([own, "--model", model, "--save", model], "no validation to save"),

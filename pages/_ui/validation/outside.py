@@ -12,6 +12,7 @@ from _ui.text import escape
 from swjm_core.cohort.options import Options
 from swjm_core.display.model_card import cohort_text
 from swjm_core.errors import InputError
+from swjm_core.evaluation.validation.outside import unit_questions
 
 MODEL, FILE, DRAFT = "validation-model", "validation-file", "validation-draft"
 
@@ -33,7 +34,22 @@ def choose() -> tuple[sw.Cohort, sw.Fit | sw.Estimate] | None:
         st.session_state[DRAFT] = (file, estimate), (draft := _draft(file, estimate))
     stages = draft.run()
     _show_reading(draft, stages)
-    return None if stages.cohort is None else (stages.cohort, model)
+    return (stages.cohort, model) if stages.cohort and _units_agree(estimate, stages.cohort) else None
+
+
+def _units_agree(estimate: sw.Estimate, cohort: sw.Cohort) -> bool:
+    """Asks where they seem not to. The answer holds only for the very questions that it was given to."""
+    try:
+        questions = unit_questions(estimate, cohort)
+    except InputError as error:
+        st.error(escape(error), icon=":material/error:")
+        return False
+    if not questions:
+        return True
+    repair = "Set “Time is in” above, or convert the values in the file. Scores in the wrong unit would mean nothing."
+    st.warning("\n\n".join([*map(escape, questions), repair]), icon=":material/help:")
+    key = f"validation-units-{hash(tuple(questions))}"
+    return st.checkbox("The units are the model's own: score it as it is", key=key, persist_state="session")
 
 
 def _model() -> sw.Fit | sw.Estimate | None:
@@ -68,7 +84,7 @@ def _draft(file: File, estimate: sw.Estimate) -> Draft:
         draft.kind = type(layout).__name__.lower()
         draft.parts = {part: value for part, value in layout.given().items() if part != "study_end"}
     if not ((timeline := draft.run().timeline) and timeline.time_unit):
-        draft.set_option("time_unit", estimate.time_unit)
+        draft.set_option("time_unit", None)  # a guess would pass for a statement, and be converted unasked
     return draft
 
 

@@ -1,36 +1,32 @@
 """A finished validation: the verdict, and the evidence behind it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import pandas as pd
 import streamlit as st
 
 import swjm_core as sw
-from _ui import report, state, widgets
+from _ui import jobs, report, state, widgets
 from _ui.tables import download, download_csv
 from _ui.text import count, escape
+from _ui.validation import together
+from _ui.validation.found import Found, record
 from swjm_core.charts.theme import Chart
+from swjm_core.display.wording import percent_text
 from swjm_core.evaluation.validation import charts, wording
 from swjm_core.evaluation.validation import check_wording as model_checks
+from swjm_core.evaluation.validation.card import with_verdict
+from swjm_core.evaluation.validation.result import APPARENT
+from swjm_core.evaluation.validation.verdict import FLATTERED
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.prediction.saved import model_bytes
-from swjm_core.prediction.scorecard import Grade
 
-BADGES = {Grade.GOOD: "green", Grade.LIMITED: "orange", Grade.POOR: "red", Grade.UNKNOWN: "gray"}
 KINDS = (
-    "Confirmed refits only the variables that passed their test. "
+    "The forecast is what the clinic's pages use. Confirmed refits only the variables that passed their test. "
     "Penalised keeps every variable on the path, with its effect shrunk."
 )
 TABS = ("Accuracy", "Calibration", "Decisions", "Model checks", "All the numbers")
-
-
-class Found(NamedTuple):
-    inputs: tuple[sw.Cohort, sw.Fit | sw.Estimate]
-    result: sw.Validation
-    headlines: dict[str, dict[str, Any]]  # by kind of estimate
-    checks: tuple[pd.DataFrame, pd.DataFrame] | None
-    subgroups: dict[str, dict[str, sw.Validation]]  # those of the covariate last asked for, which keep their scores
+PHONED = (0.1, 0.2)  # shares of the discharges
 
 
 class View(NamedTuple):
@@ -43,11 +39,40 @@ class View(NamedTuple):
         return f"within {self.result.time_name(self.time)}"
 
 
-def show(found: Found) -> None:
+def show(found: Found, model: sw.Fit | sw.Estimate) -> None:
+    """`model` is the one that was validated, or the same fit at another lambda."""
     result = found.result
-    widgets.section("The verdict", f"Scored on {result.validated_on}. Ranges are 95% intervals.")
+    if result.sample == APPARENT:
+        st.warning(f"{FLATTERED} Choose a file of other patients.", icon=":material/warning:")
+    widgets.section("The verdict", f"Scored on {result.scored_on()}. Ranges are 95% intervals, by patient.")
+    view, by, level = _choose(found)
+    estimate = result.estimates[view.kind]
+    if card := found.cards.get(view.kind):
+        record(estimate, with_verdict(card, result, view.kind, view.time))
+    if level is not None:
+        st.markdown(f"**Only {escape(by)}: {escape(level)}** ({count(view.result.patients.sum(), 'patient')})")
+    _verdict(view)
+    widgets.notes(result.notes)
+    _discharges(view)
+    _rivals(view)
+    together.show(estimate, view.time, view.within)
+    if by is not None:
+        _subgroups(view._replace(result=result), by)
+    charted = _choose_discharges(view)
+    own_fit = model if result.fit and isinstance(model, sw.Fit) else None
+    parts = (_accuracy, _calibration, _decisions, lambda _: _checks(own_fit), _numbers)
+    for tab, part in zip(st.tabs(TABS, key="validation-tab", on_change="rerun"), parts, strict=True):
+        if tab.open:
+            with tab:
+                part(charted)
+    _downloads(charted, model, of_all_patients=level is None)
+
+
+def _choose(found: Found) -> tuple[View, str | None, str | None]:
+    """What to show, the covariate for subgroups, and the one subgroup that is shown, if any."""
+    result = found.result
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        times = sorted({*result.headline_times, result.horizon})
+        times = result.verdict_times
         names = {time: result.time_name(time) for time in times}
         time = st.selectbox("Events within", times, times.index(result.horizon), names.__getitem__, width=180)
         kinds = {kind: wording.KIND_TITLES[kind] for kind in result.estimates}
@@ -59,28 +84,45 @@ def show(found: Found) -> None:
             found.subgroups[by] = result.subgroups(by)
         groups = found.subgroups.get(by or "", {})
         level = st.selectbox("Show", list(groups), None, placeholder="All patients", width=240) if groups else None
-    view = View(result if level is None else groups[level], kind, time)
-    if level is not None:
-        st.markdown(f"**Only {escape(by)}: {escape(level)}** ({count(view.result.patients.sum(), 'patient')})")
-    _verdict(view)
-    widgets.notes(result.notes)
-    if by is not None:
-        _subgroups(view._replace(result=result), by)
-    parts = (_accuracy, _calibration, _decisions, lambda _: _checks(found), _numbers)
-    for tab, part in zip(st.tabs(TABS, key="validation-tab", on_change="rerun"), parts, strict=True):
-        if tab.open:
-            with tab:
-                part(view)
-    _downloads(found, view)
+    return View(result if level is None else groups[level], kind, time), by, level
+
+
+def _choose_discharges(view: View) -> View:
+    widgets.section("The evidence")
+    if not view.result.apart:
+        return view
+    parts = {view.result.start: view.result} | view.result.apart
+    titles = {start: wording.DISCHARGE_TITLES[start] for start in parts}
+    return view._replace(result=parts[widgets.choice("Chart", titles, f"validation-discharges-{len(parts)}")])
 
 
 def _verdict(view: View) -> None:
     findings, advice = view.result.verdict(view.kind, view.time)
     for column, (title, grade, text) in zip(st.columns(2, border=True), findings, strict=True):
-        column.markdown(f"**{title}** &nbsp; :{BADGES[grade]}-badge[{grade}]")
+        column.markdown(f"**{title}** &nbsp; {together.badge(grade)}")
         column.markdown(escape(text))
-    if advice:
+    if advice != FLATTERED:
         st.markdown(escape(advice))
+
+
+def _discharges(view: View) -> None:
+    if not view.result.apart:
+        return
+    widgets.section(
+        f"First and later discharges, {view.within}",
+        "Those who have been readmitted do worse, so both kinds together are easier to rank than either. The Patient "
+        "page gives the verdict for the patient's own kind. The best calibration slope is 1, and intercept 0.",
+    )
+    st.dataframe(wording.readable_discharges(view.result.by_discharge(view.time, view.kind)), hide_index=True)
+
+
+def _rivals(view: View) -> None:
+    if len(rows := view.result.versus(view.time, view.kind)):
+        widgets.section(
+            f"Against the score in use, {view.within}",
+            "Both are judged on the same discharges. A difference above 0 favours the model.",
+        )
+        st.dataframe(wording.readable_rivals(rows), hide_index=True)
 
 
 def _pair(draw: Callable[[str], Chart | str], description: str) -> None:
@@ -167,13 +209,21 @@ def _decisions(view: View) -> None:
         "Net benefit counts the patients rightly picked, less a charge for each one picked needlessly.",
     )
     _pair(draw, "Decision curve")
+    if len(view.result.cohort.scores.columns):
+        st.caption("An existing score is turned into a risk by the other folds' patients of this cohort.")
+    if len(caught := view.result.caught("readmission", view.time, view.kind).set_index("called")["caught"]):
+        shares = (f"the top {called:.0%} would have caught {percent_text(caught[called])}" for called in PHONED)
+        st.markdown(escape(f"Of the readmissions {view.within}, phoning {', and '.join(shares)}."))
 
 
-def _checks(found: Found) -> None:
-    if found.checks is None:
+def _checks(fit: sw.Fit | None) -> None:
+    if fit is None:
         st.caption("These checks use the patients that the model was fitted to. Choose “This cohort, held out”.")
         return
-    (effects, residuals), estimate = found.checks, found.result.estimates[found.result.kind]
+    effects, residuals = jobs.result_of(
+        "model-checks", fit, lambda monitor: (sw.constant_effects(fit, monitor), sw.residual_groups(fit))
+    )
+    estimate = fit.selected
     about = f"For the {wording.KIND_TITLES[estimate.kind].lower()} estimate in all patients."
     widgets.section("Are the effects constant over time?", f"{about} Findings allow for the number of tests.")
     st.markdown(escape(model_checks.effects_text(estimate, effects)))
@@ -201,13 +251,15 @@ def _numbers(view: View) -> None:
     st.dataframe(wording.readable_metrics(view.result.rows(view.kind), view.result.time_name), hide_index=True)
 
 
-def _downloads(found: Found, view: View) -> None:
+def _downloads(view: View, model: sw.Fit | sw.Estimate, of_all_patients: bool) -> None:
     st.divider()
-    model = state.scored(found.result.estimates[view.kind]).scored(**found.headlines[view.kind])
+    scored = state.scored(view.result.estimates[view.kind])
     with st.container(horizontal=True, vertical_alignment="center"):
         download_csv("Scores (CSV)", view.result.scores.reset_index(drop=True), "swjm-validation.csv")
-        if found.headlines[view.kind]:
-            download("Model with this verdict", lambda: model_bytes(model), "swjm-model.json")
-            if isinstance(found.inputs[1], sw.Fit):
-                report.download(found.inputs[1])
-                st.caption("The report and the Patient page carry the latest verdict for all patients.")
+        if not of_all_patients:
+            st.caption("A model is saved with its verdict for all patients. Clear Show to save it.")
+        elif view.result.sample != APPARENT:
+            download("Model with this verdict", lambda: model_bytes(scored), "swjm-model.json")
+            if isinstance(model, sw.Fit):
+                report.download(model)
+            st.caption("Every other time keeps its own verdict, which the clinic's pages show with its risks.")

@@ -1,8 +1,6 @@
 """Fine-Gray beside the joint model: what each selects, and how well each predicts patients it has not seen."""
 
-from dataclasses import asdict
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +10,12 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.companions.fine_gray.fit import FineGrayFit, FineGrayProblem, fine_gray_endpoint
 from swjm_core.companions.fine_gray.path import cross_validate
 from swjm_core.errors import InputError
-from swjm_core.evaluation.validation.forecasts import forecast
+from swjm_core.evaluation.validation.forecasts import MOST_CARRIED
 from swjm_core.evaluation.validation.metrics import OUTER_FOLDS, outer_folds, score_risks
-from swjm_core.evaluation.validation.result import MOST_CARRIED
-from swjm_core.fitting import cv_stagewise
+from swjm_core.evaluation.validation.refitting import forecast_alone
+from swjm_core.models.risks import MEASURES
 from swjm_core.monitor import Monitor
+from swjm_core.prediction.caseload import Caseload
 from swjm_core.prediction.estimate import Estimate, Times, checked_times
 from swjm_core.prediction.fit import Fit
 from swjm_core.selection.roles import ROLES
@@ -62,8 +61,7 @@ def compare_fine_gray(
     if not isinstance(cohort, Cohort):
         raise InputError("The joint model needs a cohort. Pass the data to load_cohort first.")
     endpoint, at = fine_gray_endpoint(cohort, cause=cause), np.unique(checked_times(times))
-    monitor = monitor or Monitor()
-    options: dict[str, Any] = asdict(settings or Settings(seed=seed))
+    monitor, settings = monitor or Monitor(), settings or Settings(seed=seed)
     assigned = outer_folds(cohort, OUTER_FOLDS, seed)
     risks = {name: np.empty((cohort.n_patients, len(at))) for name in (JOINT, FINE_GRAY)}
     carried = np.zeros((cohort.n_patients, len(at)), bool)
@@ -74,9 +72,9 @@ def compare_fine_gray(
             fit = cross_validate(problem, folds, seed, rule, monitor.part(2 * fold, 2 * OUTER_FOLDS, stage)).fit
         else:
             fit = problem.fit(penalizer, monitor=monitor)
-        joint = cv_stagewise(cohort.subset(~out), monitor=monitor.part(2 * fold + 1, 2 * OUTER_FOLDS, stage), **options)
+        joint = forecast_alone(cohort.subset(~out), settings, monitor.part(2 * fold + 1, 2 * OUTER_FOLDS, stage))
         risks[FINE_GRAY][out] = fit.cumulative_incidence(cohort.baseline[out], at)
-        risks[JOINT][out], carried[out] = _first(joint.estimate, cohort.baseline[out], at, cause)
+        risks[JOINT][out], carried[out] = _first(joint, cohort.baseline[out], at, cause)
     risks[JOINT][:, carried.mean(axis=0) > MOST_CARRIED] = np.nan
     first_events = endpoint.spells.as_cohort()
     scores = {name: score_risks(first_events, "readmission", own, at, assigned) for name, own in risks.items()}
@@ -85,9 +83,8 @@ def compare_fine_gray(
 
 def _first(joint: Estimate, patients: pd.DataFrame, times: Floats, cause: str) -> tuple[Floats, Flags]:
     """The chance that `cause` comes first, and where that was carried past the model's follow-up."""
-    if cause == "readmission":
-        values, carried = forecast(joint, patients, times)
-        return values[0], carried[0]
-    risks = joint.predict(patients, times)  # its death risk also counts deaths after a readmission
-    chance = np.maximum(1 - risks.event_free.to_numpy() - risks.readmission_risk.to_numpy(), 0)
-    return chance, np.zeros(chance.shape, bool)
+    values, supported = Caseload(joint, patients, trusting=True).measures(times)
+    readmission, event_free = MEASURES.index("readmission_risk"), MEASURES.index("event_free")
+    # The death risk also counts deaths after a readmission, so death first is what the other two leave.
+    death_first = np.maximum(1 - values[event_free] - values[readmission], 0)
+    return values[readmission] if cause == "readmission" else death_first, ~supported[readmission]

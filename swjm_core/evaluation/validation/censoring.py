@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swjm_core.arrays import Flags, Floats
+from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.errors import require_choice
 from swjm_core.models.catalog import OUTCOMES
@@ -31,10 +31,14 @@ class Status(NamedTuple):
 
 
 class Outcome:
-    """First readmission with death competing, or death, in all of a cohort's patients or those marked in `patients`."""
+    """First readmission with death competing, or death, in all of a cohort's patients or those marked in `patients`.
 
-    def __init__(self, cohort: Cohort, name: str, patients: Flags | None = None) -> None:
+    Where the cohort's "patients" are discharges, `owners` says whose each is, and errors are summed by owner.
+    """
+
+    def __init__(self, cohort: Cohort, name: str, patients: Flags | None = None, owners: Ints | None = None) -> None:
         rows, self.n = follow_up(cohort), cohort.n_patients
+        self.owners = np.arange(self.n) if owners is None else owners
         which = OUTCOMES.index(require_choice("outcome", name, OUTCOMES))
         if name == "readmission":
             rows = rows.before_first_event()[1]
@@ -81,7 +85,15 @@ class Outcome:
         by_step = np.bincount(self.event_step[ended], shares[ended], len(self.times)).astype(float)
         beyond = shares[status.followed].sum()
         influence = shares - status.followed * beyond / max(status.followed.sum(), 1)
-        return float(np.linalg.norm(influence + self.through_weights(by_step, beyond, status.steps)))
+        return self.spread(influence + self.through_weights(by_step, beyond, status.steps))
+
+    def spread(self, influence: Floats) -> float:
+        """The standard error that follows from each patient's influence."""
+        return float(np.linalg.norm(np.bincount(self.owners, influence)))
+
+    def people(self, marked: Flags) -> int:
+        """How many owners are behind the marked patients."""
+        return int(np.count_nonzero(np.bincount(self.owners[marked])))
 
     def through_weights(self, by_step: Floats, beyond: float, steps: int) -> Floats:
         """Each patient's influence on a statistic by way of S and Y, given its shares at each time and after them."""

@@ -1,17 +1,28 @@
 """Accuracy over time, calibration, decision curves and model checks."""
 
+from itertools import cycle
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from swjm_core.charts.theme import GREY, INK, OUTCOME_COLOURS, Chart, finish, outcome_colour, time_title, tooltips
+from swjm_core.charts.theme import (
+    GREY,
+    INK,
+    OUTCOME_COLOURS,
+    SCENARIO_COLOURS,
+    Chart,
+    finish,
+    outcome_colour,
+    time_title,
+    tooltips,
+)
 from swjm_core.evaluation.validation.wording import KIND_TITLES, OUTCOME_TITLES, SAMPLE_TITLES
 
 HEIGHT = 260
 NO_COVARIATES = "No covariates"
-SOLID, DASHED, DOTTED = [1, 0], [6, 4], [2, 3]
+SOLID, DASHED, DOTTED, DASH_DOT = [1, 0], [6, 4], [2, 3], [9, 3, 2, 3]
 
 
 def _lines(table: pd.DataFrame, styles: dict[str, tuple[str, list[int]]]) -> alt.Chart:
@@ -73,7 +84,7 @@ def calibration_chart(groups: pd.DataFrame, outcome: str) -> Chart:
     x = alt.X("predicted:Q", title=f"Predicted {what}", scale=scale).axis(format=form, tickCount=6, grid=True)
     y = alt.Y("observed:Q", title=f"Observed {what}", scale=scale).axis(format=form, tickCount=6)
     diagonal = pd.DataFrame({"predicted": [0, top], "observed": [0, top]})
-    tips = tooltips(",", patients="Patients") + tooltips(form, predicted="Predicted", observed="Observed")
+    tips = tooltips(",", patients="Discharges") + tooltips(form, predicted="Predicted", observed="Observed")
     figure = alt.layer(
         alt.Chart(diagonal).mark_line(color=GREY, strokeDash=DASHED, strokeWidth=1).encode(x, y),
         alt.Chart(table).mark_rule(color=colour, strokeWidth=2).encode(x, y="observed_low:Q", y2="observed_high:Q"),
@@ -98,22 +109,19 @@ def count_chart(counts: pd.DataFrame, unit: str | None) -> Chart:
 
 
 def decision_chart(curve: pd.DataFrame, outcome: str) -> Chart:
-    """`Validation.decision_curve`, as far as the model or acting on everyone does any good."""
-    useful = curve["threshold"][curve[["model", "everyone"]].max(axis=1) > 0]
-    shown = curve[curve["threshold"] <= 1.15 * np.max([0.03, *useful])]
-    styles = {
-        "Follow the model": (OUTCOME_COLOURS[outcome], SOLID),
-        "Act on everyone": (GREY, DASHED),
-        "Act on nobody": (INK, DOTTED),
-    }
-    table = pd.concat(
-        shown[["threshold"]].assign(line=name, value=100 * values)
-        for name, values in zip(styles, (shown["model"], shown["everyone"], 0), strict=True)
-    )
+    """`Validation.decision_curve`, as far as any way of acting does any good."""
+    gains = curve.drop(columns="threshold")
+    shown = curve[curve["threshold"] <= 1.15 * np.max([0.03, *curve["threshold"][gains.max(axis=1) > 0]])]
+    lines = {"Follow the model": (shown["model"], OUTCOME_COLOURS[outcome], SOLID)}
+    for column, colour in zip(gains.columns.drop(["model", "everyone"]), cycle(SCENARIO_COLOURS)):
+        lines[f"Follow the {column}"] = (shown[column], colour, DASH_DOT)
+    lines |= {"Act on everyone": (shown["everyone"], GREY, DASHED), "Act on nobody": (0, INK, DOTTED)}
+    styles = {name: (colour, dashes) for name, (_, colour, dashes) in lines.items()}
+    table = pd.concat(shown[["threshold"]].assign(line=name, value=100 * own[0]) for name, own in lines.items())
     top = max(1.05 * table["value"].max(), 0.1)
     figure = _lines(table, styles).encode(
         alt.X("threshold:Q", title="Risk at which you would act").scale(nice=False).axis(format="~%", tickCount=6),
-        alt.Y("value:Q", title="Net benefit per 100 patients").scale(domain=[-top / 6, top], nice=False),
+        alt.Y("value:Q", title="Net benefit per 100 discharges").scale(domain=[-top / 6, top], nice=False),
         tooltip=tooltips(".1~%", threshold="Threshold") + tooltips(".1f", value="Net benefit"),
     )
     return _titled(figure, outcome)

@@ -36,7 +36,7 @@ def concordance(seen: Outcome, risk: Floats, time: float, folds: Ints | None = N
     if pairs.sum() <= 0:
         return with_interval("concordance", np.nan, np.nan)
     somers = lead.sum() / pairs.sum()
-    return with_interval("concordance", (1 + somers) / 2, float(np.linalg.norm(lead - somers * pairs) / pairs.sum()))
+    return with_interval("concordance", (1 + somers) / 2, seen.spread(lead - somers * pairs) / pairs.sum())
 
 
 def _sweep(steps: Ints, ranks: Ints, weights: Floats, query_steps: Ints, query_ranks: Ints, size: int) -> Floats:

@@ -1,71 +1,71 @@
-"""The result of a validation: every patient's predictions, and the scores and tables that follow from them."""
+"""The result of a validation: its verdict, and the tables behind it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from swjm_core.arrays import Flags, Floats, Ints
-from swjm_core.cohort.cohort import Cohort
+from swjm_core.arrays import Floats
 from swjm_core.display.describe import patient_groups
 from swjm_core.display.horizons import duration_text, horizons, usual_horizon
-from swjm_core.errors import InputError, require_choice
-from swjm_core.evaluation.validation import wording
-from swjm_core.evaluation.validation.calibration import calibration_table, count_table, decision_table, risk_groups
+from swjm_core.evaluation.validation import calibration, verdict, wording
+from swjm_core.evaluation.validation.card import card_of
 from swjm_core.evaluation.validation.censoring import Outcome
 from swjm_core.evaluation.validation.concordance import concordance
-from swjm_core.evaluation.validation.forecasts import MEASURES, Forecasts
-from swjm_core.evaluation.validation.metrics import SCORES, score_risks
 from swjm_core.evaluation.validation.model_checks import constant_effects, residual_groups
-from swjm_core.evaluation.validation.verdict import FLATTERED, SLIGHT_SKILL, Verdict, advice, finding
+from swjm_core.evaluation.validation.predictions import Predictions
+from swjm_core.evaluation.validation.refitting import FORECAST
+from swjm_core.evaluation.validation.rivals import RIVAL_COLUMNS, paired_auc, score_as_risk
+from swjm_core.evaluation.validation.verdict import Finding, Verdict
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
-from swjm_core.prediction.scorecard import HELD_OUT, Metric, Validated, worst
+from swjm_core.prediction.scorecard import EVERY, FIRST, LATER, Grade, Validated
 from swjm_core.words import counted, wrapped
 
 APPARENT = "apparent"
-MOST_CARRIED = 0.25  # with more of the patients past the model's follow-up, a time is not scored
-CLEAR_GAIN = 0.002  # in mean skill, for the penalised estimate to be recommended
+CLEAR_GAIN = 0.002  # in mean skill, for another estimate to be recommended over the main one
 
 
 class Asked(NamedTuple):
-    """The times that the user named, if any."""
+    """What the user named, if anything."""
 
     times: Floats | None
     horizon: float | None
+    start: str | None
 
     @property
     def all(self) -> list[float]:
         return ([] if self.times is None else self.times.tolist()) + ([] if self.horizon is None else [self.horizon])
 
 
+def clinic_horizons(estimate: Estimate) -> list[float]:
+    """Every time at which the clinician's pages give a risk on the day of a discharge."""
+    later = estimate.background.later
+    reaches = [estimate.follow_up, estimate.reach(), *([later.reliable_follow_up] if later else [])]
+    return sorted({time for reach in reaches for time in horizons(reach, estimate.time_unit)})
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation:
+class Validation(Predictions):
     """In methods, `kind` names an estimate and `sample` the patients; each defaults to the first in `forecasts`."""
 
-    cohort: Cohort
     fit: Fit | None  # None where only a saved model was scored
-    estimates: dict[str, Estimate]  # by kind, the default first
-    forecasts: dict[tuple[str, str], Forecasts]  # by kind and sample, at `grid`
-    grid: Floats  # `times`, and the customary horizons
     times: Floats
     asked: Asked
-    folds: Ints | None
     validated_on: str
     remarks: tuple[str, ...]  # those `notes` that hold for any subgroup
-    patients: Flags  # those who are scored: all, or a subgroup
+    lambda_by_hand: bool = False
 
-    @property
-    def kind(self) -> str:
-        return next(iter(self.estimates))
-
-    @property
-    def sample(self) -> str:
-        return next(iter(self.forecasts))[1]
+    @cached_property
+    def apart(self) -> dict[str, "Validation"]:
+        """The same validation at first and at later discharges alone. Empty unless it is at every discharge."""
+        parts = {only: replace(self, only=only) for only in (FIRST, LATER) if self.start == EVERY}
+        return {only: part for only, part in parts.items() if part.chosen.any()}
 
     @property
     def time_unit(self) -> str | None:
@@ -78,30 +78,35 @@ class Validation:
             return self.remarks
         return (
             *self.remarks,
-            f"At late times, the predictions of up to {counted(rows['carried'].max(), 'patient')} run past the model's "
-            "follow-up. They keep their last supported risk, which may be too low: leaving them out would bias the "
-            "scores.",
+            f"At late times, the predictions for up to {counted(rows['carried'].max(), 'discharge')} run past the "
+            "model's follow-up. They keep their last supported risk, which may be too low: leaving them out would bias "
+            "the scores.",
         )
 
     def checks(self, monitor: Monitor | None = None) -> tuple[pd.DataFrame, pd.DataFrame] | None:
         """`constant_effects` and `residual_groups` of the fit. None for an outside cohort."""
         return None if self.fit is None else (constant_effects(self.fit, monitor), residual_groups(self.fit))
 
-    @property
-    def scored_on(self) -> str:
-        return ("" if self.patients.all() else f"a subgroup of {self.patients.sum():,} among ") + self.validated_on
+    def scored_on(self, kind: str | None = None) -> str:
+        """The patients and their discharges, in words."""
+        subgroup = "" if self.patients.all() else f"a subgroup of {self.patients.sum():,} among "
+        count = f"{self.chosen.sum():,}"
+        when = {EVERY: f"{count} first and later discharges", FIRST: "the first discharge"}
+        text = f"{subgroup}{self.validated_on}, from {when.get(self.start, f'{count} discharges after a readmission')}"
+        if self.lambda_by_hand and (kind or self.kind) != FORECAST:
+            return f"{text}, at a lambda chosen by hand on all of them, which may flatter the model"
+        return text
 
     @cached_property
     def horizons(self) -> dict[float, str]:
-        """The times at which the clinician's page gives risks."""
+        """The customary times within the model's follow-up, with their names."""
         model = self.estimates[self.kind]
         return horizons(model.follow_up, model.time_unit)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row for every estimate, sample, outcome and time, the customary horizons included."""
-        parts = (self._score(*key, outcome, self.grid) for key in self.forecasts for outcome in OUTCOMES)
-        return pd.concat(parts, ignore_index=True)
+        return pd.concat((self.rows(*key) for key in self.forecasts), ignore_index=True)
 
     @property
     def all_metrics(self) -> pd.DataFrame:
@@ -110,19 +115,14 @@ class Validation:
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """A row per outcome and time, for the default estimate on patients it had not seen. See `score_risks`."""
+        """A row per outcome and time, for the main estimate on patients it had not seen. See `score_risks`."""
         rows = self.rows()
         return rows[rows["time"].isin(self.times)].reset_index(drop=True)
 
-    def rows(self, kind: str | None = None, sample: str | None = None) -> pd.DataFrame:
-        """One estimate's and sample's part of `scores`."""
-        kind, sample = self._key(kind, sample)
-        return self.scores[(self.scores["estimate"] == kind) & (self.scores["sample"] == sample)]
-
     @cached_property
-    def headline_times(self) -> list[float]:
-        """The times that were asked for, and the customary ones."""
-        return sorted({*self.horizons, *self.asked.all})
+    def verdict_times(self) -> list[float]:
+        """The times that were asked for, and the customary ones. Each has a verdict of its own on the scorecard."""
+        return sorted({*clinic_horizons(self.estimates[self.kind]), *self.asked.all, self.horizon})
 
     @cached_property
     def horizon(self) -> float:
@@ -147,7 +147,7 @@ class Validation:
                 "until": own["time"][own["auc"].notna()].max(),
             }
             if np.isfinite(until := row["until"]):
-                seen, risk = Outcome(self.cohort, outcome, self.patients), self._values(outcome, until, kind, sample)
+                seen, risk = self._seen(outcome), self._values(outcome, until, kind, sample)
                 row |= concordance(seen, risk, until, self._folds(sample))
             rows.append(row)
         return pd.DataFrame(rows, columns=[*list(rows[0])[:4], "concordance", "concordance_low", "concordance_high"])
@@ -155,24 +155,43 @@ class Validation:
     @cached_property
     def skill(self) -> pd.Series:
         """Each estimate's mean skill on unseen patients, over the outcomes and times at which all have one."""
-        own = self.all_metrics[self.all_metrics["sample"] == self.sample]
-        return own.pivot(index=["outcome", "time"], columns="estimate", values="skill").dropna().mean()
+        own = pd.concat(self.rows(kind) for kind in self.estimates)
+        own = own[own["time"].isin(self.times)]
+        return (
+            own.pivot(index=["outcome", "time"], columns="estimate", values="skill")
+            .dropna()
+            .mean()[list(self.estimates)]
+        )
 
     @property
     def recommended(self) -> str:
-        """The default estimate, unless the penalised one predicts better."""
-        rival = self.skill.get("penalized", np.nan)
-        return "penalized" if rival >= SLIGHT_SKILL and rival > self.skill[self.kind] + CLEAR_GAIN else self.kind
+        """The main estimate, unless another predicts better."""
+        bar = max(verdict.SLIGHT_SKILL, self.skill[self.kind] + CLEAR_GAIN)
+        return str(self.skill.idxmax()) if self.skill.max() > bar else self.kind
 
     def verdict(self, kind: str | None = None, time: float | None = None) -> Verdict:
-        rows, model = self.rows(kind), self.estimates[kind or self.kind]
-        varies = {"readmission": model.alpha.any() or model.beta.any(), "death": model.beta.any()}
-        apparent, findings = self.sample == APPARENT, []
-        for row in rows[rows["time"] == (self.horizon if time is None else time)].itertuples():
-            title = f"{wording.OUTCOME_TITLES[row.outcome]} within {self.time_name(row.time)}"
-            groups = partial(self.calibration, row.outcome, row.time, kind)
-            findings.append(finding(title, row, groups, varies[row.outcome], apparent))
-        return Verdict(findings, FLATTERED if apparent else advice(self.skill, self.kind, self.recommended))
+        """At `time`, or else at the `horizon`."""
+        time = self.horizon if time is None else time
+        findings = [self.finding(outcome, time, kind) for outcome in OUTCOMES]
+        if self.sample == APPARENT:
+            return Verdict(findings, verdict.FLATTERED)
+        return Verdict(findings, verdict.advice(self.skill, self.kind, self.recommended))
+
+    def finding(self, outcome: str, time: float, kind: str | None = None) -> Finding:
+        """One outcome's part of the verdict."""
+        if (key := (outcome, time, self._key(kind, None)[0])) not in self._findings:
+            self._findings[key] = self._judge(*key)
+        return self._findings[key]
+
+    def _judge(self, outcome: str, time: float, kind: str) -> Finding:
+        title = f"{wording.OUTCOME_TITLES[outcome]} within {self.time_name(time)}"
+        coefficients = self.estimates[kind].coefficients[OUTCOMES.index(outcome) :]
+        varies = bool(coefficients.any()) or self.start != FIRST  # death competes with readmission; a history counts
+        row, groups = self._row(outcome, time, kind), partial(self.calibration, outcome, time, kind)
+        found = Finding(title, *verdict.judge(row, groups, varies))
+        for only, part in self.apart.items():
+            found = verdict.with_part(found, only, part.finding(outcome, time, kind), part._row(outcome, time, kind))
+        return found._replace(grade=Grade.UNKNOWN) if self.sample == APPARENT else found
 
     def time_name(self, time: float) -> str:
         if self.estimates[self.kind].time_unit and time in self.horizons:
@@ -188,26 +207,67 @@ class Validation:
     ) -> pd.DataFrame:
         """Predicted and observed risk in each risk group; or, for the outcome "count", readmissions per patient."""
         values = self._values(outcome, time, kind, sample)
-        groups = risk_groups(values, self.patients, self._folds(sample)) if np.isfinite(values).all() else []
+        follow_up, owners = self.starts.follow_up, self.starts.patient
+        groups = calibration.risk_groups(values, self.chosen, self._folds(sample)) if np.isfinite(values).all() else []
         if outcome != "count" or not groups:
-            return calibration_table(self.cohort, outcome, values, time, groups)
-        parts = (count_table(self.cohort, values[:, None], np.array([time]), group) for group in groups)
+            return calibration.calibration_table(follow_up, outcome, values, time, groups, owners)
+        parts = (calibration.count_table(follow_up, values[:, None], np.array([time]), own, owners) for own in groups)
         return pd.concat(parts, ignore_index=True).drop(columns="time").assign(group=np.arange(len(groups)) + 1)
 
     def counts(self, kind: str | None = None, sample: str | None = None) -> pd.DataFrame:
         """Predicted and observed readmissions per patient by each time. Empty if only first ones were recorded."""
         expected = np.array([self._values("count", time, kind, sample) for time in self.grid]).T
-        return count_table(self.cohort, expected, self.grid, self.patients).dropna(subset="predicted")
+        table = calibration.count_table(self.starts.follow_up, expected, self.grid, self.chosen, self.starts.patient)
+        return table.dropna(subset="predicted")
 
     def decision_curve(
         self, outcome: str, time: float, kind: str | None = None, sample: str | None = None
     ) -> pd.DataFrame:
-        """The net benefit at each threshold. Empty at a time that cannot be scored."""
-        table = decision_table(
-            Outcome(self.cohort, outcome, self.patients), self._values(outcome, time, kind, sample), time
-        )
-        scored = self._score(*self._key(kind, sample), outcome, np.array([time]))["brier"].notna().all()
-        return table if scored else table[:0]
+        """The net benefit at each threshold, with a column "score NAME" for each existing score.
+
+        It is empty at a time that cannot be scored.
+        """
+        seen = self._seen(outcome)
+        table = calibration.decision_table(seen, self._values(outcome, time, kind, sample), time)
+        if np.isnan(self._row(outcome, time, kind, sample).brier):
+            return table[:0]
+        for name, score in self._existing.items():
+            risk = score_as_risk(seen.at(time), score, self._calibrating_folds)
+            table[f"score {name}"] = calibration.decision_table(seen, risk, time)["model"]
+        return table
+
+    def caught(self, outcome: str, time: float, kind: str | None = None) -> pd.DataFrame:
+        """The share of the events `caught` by each share of the discharges `called`. Empty where there is no AUC."""
+        if np.isnan(self._row(outcome, time, kind).auc):
+            return pd.DataFrame(columns=["called", "caught"])
+        risk = self._values(outcome, time, kind, None)
+        return calibration.caught_table(self._seen(outcome).at(time), risk, self.chosen, self._folds(None))
+
+    def versus(self, times: Any = None, kind: str | None = None) -> pd.DataFrame:
+        """A row per existing score, outcome and time, on the discharges that have the score. See `paired_auc`."""
+        rows = []
+        for name, score in self._existing.items():
+            for outcome in OUTCOMES:
+                seen = Outcome(self.starts.follow_up, outcome, self.chosen & np.isfinite(score), self.starts.patient)
+                for time in self._times(times):
+                    if np.isfinite(self._row(outcome, time, kind).auc):
+                        risk = self._values(outcome, time, kind, None)
+                        paired = paired_auc(seen, time, risk, name, score, self._folds(None))
+                        rows += [paired | {"outcome": outcome, "time": time}] * bool(paired)
+        return pd.DataFrame(rows, columns=RIVAL_COLUMNS)
+
+    def by_discharge(self, times: Any = None, kind: str | None = None) -> pd.DataFrame:
+        """`metrics` at every discharge and at first and later ones apart, with their `start`, number and `grade`."""
+        rows = []
+        for start, part in ({self.start: self} | self.apart).items():
+            for outcome, time in product(OUTCOMES, self._times(times)):
+                about = {
+                    "start": start,
+                    "discharges": part.chosen.sum(),
+                    "grade": part.finding(outcome, time, kind).grade,
+                }
+                rows.append(about | part._row(outcome, time, kind).to_dict())
+        return pd.DataFrame(rows)
 
     def subgroups(self, by: str) -> dict[str, "Validation"]:
         """The same validation within each level of a covariate, or each third of a continuous one."""
@@ -217,63 +277,45 @@ class Validation:
 
     def by_subgroup(self, by: str, times: Any = None, kind: str | None = None) -> pd.DataFrame:
         """`metrics` with a `group` and its number of `patients` in front."""
-        at = self.times if times is None else np.atleast_1d(times)
+        at = self._times(times)
         parts = {
             (level, part.patients.sum()): pd.concat(part._score(*self._key(kind, None), name, at) for name in OUTCOMES)
             for level, part in self.subgroups(by).items()
         }
         return pd.concat(parts, names=["group", "patients"]).reset_index([0, 1]).reset_index(drop=True)
 
-    def headlines(self, kind: str | None = None) -> dict[str, Any]:
-        """The keywords for `Estimate.scored`. Apparent performance is no validation, and gives none."""
-        if self.sample == APPARENT:
-            return {}
-        rows = self.rows(kind).dropna(subset="brier")
-        rows = rows[rows["time"].isin([*self.headline_times, self.horizon])][list(Metric._fields[:9])]
-        metrics = tuple(Metric(*row) for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist())
-        verdict = self.verdict(kind)
-        grade = worst(own.grade for own in verdict.findings)
-        return {"validations": (Validated(self.sample, self.scored_on, str(verdict), grade, metrics),)}
+    def card(self, kind: str | None = None) -> Validated | None:
+        """This validation for a scorecard. Apparent performance is no validation, and gives None."""
+        whole = replace(self, only=None) if self.only else self
+        return None if self.sample == APPARENT else card_of(whole, self._key(kind, None)[0])
 
     def scored(self, kind: str | None = None) -> Estimate:
-        """The estimate with this validation on its scorecard, ready to save."""
-        return self.estimates[self._key(kind, None)[0]].scored(**self.headlines(kind))
+        """The estimate with this validation beside any others on its scorecard, ready to save."""
+        estimate, card = self.estimates[self._key(kind, None)[0]], self.card(kind)
+        return estimate.scored(validations=estimate.scorecard.beside(card)) if card else estimate
 
-    def _key(self, kind: str | None, sample: str | None) -> tuple[str, str]:
-        samples = dict.fromkeys(own for _, own in self.forecasts)
-        kind = require_choice("The estimate", kind or self.kind, self.estimates)
-        return kind, require_choice("The sample", sample or self.sample, samples)
+    def _times(self, times: Any) -> Floats:
+        return self.times if times is None else np.atleast_1d(times)
 
-    def _folds(self, sample: str | None) -> Ints | None:
-        return self.folds if (sample or self.sample) == HELD_OUT else None
-
-    def _values(self, measure: str, time: float, kind: str | None, sample: str | None) -> Floats:
-        """Every patient's prediction, or NaN for all if the model cannot speak for most of them."""
-        if not len(column := np.flatnonzero(self.grid == time)):
-            raise InputError(f"Time {time} was not validated. Pass it to validate in `times`.")
-        which = MEASURES.index(require_choice("outcome", measure, MEASURES))
-        own, place = self.forecasts[self._key(kind, sample)], (which, slice(None), column[0])
-        values, carried = own.values[place], own.carried[place]
-        unknown = carried[self.patients].mean() > MOST_CARRIED or (measure == "count" and self.cohort.first_event_only)
-        return np.full_like(values, np.nan) if unknown else values
-
-    def _score(self, kind: str, sample: str, outcome: str, times: Floats) -> pd.DataFrame:
-        risks = np.array([self._values(outcome, time, kind, sample) for time in times]).T
-        table = score_risks(self.cohort, outcome, risks, times, self._folds(sample), self.patients)
-        table[SCORES] = table[SCORES].astype(float)
-        table.loc[np.isnan(risks[0]), "note"] = "Beyond the follow-up that supports the model"
-        carried = self.forecasts[kind, sample].carried[OUTCOMES.index(outcome)][self.patients].sum(axis=0)
-        return table.assign(carried=carried[np.searchsorted(self.grid, times)], estimate=kind, sample=sample)
+    @cached_property
+    def _findings(self) -> dict[tuple[str, float, str], Finding]:
+        """Those that have been asked for."""
+        return {}
 
     def __repr__(self) -> str:
         """The verdict and the main figures."""
-        heading, rows = f"{wording.KIND_TITLES[self.kind]} estimate, scored on {self.scored_on}.", self.rows()
+        heading, rows = f"{wording.KIND_TITLES[self.kind]} estimate, scored on {self.scored_on()}.", self.rows()
         shown = rows[rows["time"].isin(self.asked.all or list(self.horizons))]
-        estimates = wording.readable_estimates(self.side_by_side(self.horizon))
+        tables = [wording.readable_estimates(self.side_by_side(self.horizon))]
+        if self.apart:
+            tables.append(wording.readable_discharges(self.by_discharge(self.horizon)))
+        if len(rivals := self.versus(self.horizon)):
+            tables.append(wording.readable_rivals(rivals))
         blocks = [
             "\n".join(wrapped([heading, *str(self.verdict()).splitlines()])),
             wording.readable_metrics(shown, self.time_name).to_string(index=False),
-            f"Within {self.time_name(self.horizon)}:\n{estimates.to_string(index=False)}",
+            f"Within {self.time_name(self.horizon)}:",
+            *(table.to_string(index=False) for table in tables),
             "\n".join(wrapped(self.notes, "Note: ")),
         ]
         return "\n\n".join(filter(None, blocks))

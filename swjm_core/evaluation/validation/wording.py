@@ -6,7 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-OUTCOME_TITLES = {"readmission": "First readmission", "death": "Death"}
+from swjm_core.display import model_card
+from swjm_core.prediction.scorecard import EVERY, FIRST, LATER
+
+OUTCOME_TITLES = {"readmission": "Readmission", "death": "Death"}
+DISCHARGE_TITLES = {EVERY: "Every discharge", FIRST: "At the first discharge", LATER: "After a readmission"}
 KIND_TITLES = {
     "forecast": "Forecast",
     "confirmed": "Confirmed",
@@ -14,7 +18,7 @@ KIND_TITLES = {
     "unpenalized": "Unpenalised",
     "borrowed": "Borrowed",
 }
-SAMPLE_TITLES = {"held out": "Held out", "outside": "Outside cohort", "apparent": "Apparent"}
+SAMPLE_TITLES = model_card.SAMPLE_TITLES | {"apparent": "Apparent"}
 
 
 def interval_text(row: Any, name: str, form: str = ".2f") -> str:
@@ -43,6 +47,8 @@ def readable_metrics(rows: pd.DataFrame, time_name: Callable[[float], str]) -> p
             "Brier, no covariates": f"{row.brier_null:.3f}" if known else "–",
             "Predicted": f"{row.predicted:.1%}" if known else "–",
             "Observed": bracketed(row, "observed", ".1%"),
+            "Calibration slope": bracketed(row, "slope"),
+            "Intercept": bracketed(row, "intercept"),
         }
 
     return pd.DataFrame([line(row) for row in rows.itertuples()], rows.index)
@@ -54,10 +60,38 @@ def readable_subgroups(rows: pd.DataFrame, time_name: Callable[[float], str]) ->
     return pd.concat([front, readable_metrics(rows, time_name)], axis=1)
 
 
+def readable_discharges(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `Validation.by_discharge` at one time as text."""
+    rows = rows.sort_values("outcome", ascending=False, kind="stable")
+    table = readable_metrics(rows, str).drop(columns=["Within", "Brier score", "Brier, no covariates"])
+    table.insert(1, "Scored", rows["start"].map(DISCHARGE_TITLES))
+    table.insert(2, "Verdict", rows["grade"].map(str))
+    table.insert(3, "Discharges", rows["discharges"].map("{:,}".format))
+    return table
+
+
+def readable_rivals(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `Validation.versus` at one time as text."""
+
+    def line(row: Any) -> dict[str, str]:
+        winner = "The model" if row.difference_low > 0 else "The score" if row.difference_high < 0 else "Neither"
+        return {
+            "Outcome": OUTCOME_TITLES[row.outcome],
+            "Score": row.score,
+            "Discharges": f"{row.discharges:,}",
+            "Its AUC": bracketed(row, "auc"),
+            "The model's AUC": f"{row.model_auc:.2f}",
+            "Difference": bracketed(row, "difference", "+.3f"),
+            "Clearly better": winner,
+        }
+
+    return pd.DataFrame([line(row) for row in rows.itertuples()])
+
+
 def readable_estimates(rows: pd.DataFrame) -> pd.DataFrame:
     """`Validation.side_by_side` as text."""
     rows = rows.sort_values("outcome", ascending=False, kind="stable")
-    table = readable_metrics(rows, str).drop(columns=["Within", "Events", "Observed"])
+    table = readable_metrics(rows, str).drop(columns=["Within", "Events", "Observed", "Intercept"])
     table.insert(1, "Estimate", rows["estimate"].map(KIND_TITLES))
     table.insert(2, "Patients", rows["sample"].map(SAMPLE_TITLES))
     table.insert(4, "Concordance", [bracketed(row, "concordance") for row in rows.itertuples()])

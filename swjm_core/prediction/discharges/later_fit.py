@@ -25,8 +25,8 @@ PRIOR_MEANS = np.array([[0.8, 0, 0, 0, 0], [0, 0.8, 0, 0, 0], [0, 0.8, 0, 0, 0]]
 PRIOR_DEVIATIONS = np.array([0.3, 0.3, 0.2, 0.2, 0.2])  # the history's are per standard deviation
 
 
-def thinned(some: Discharges) -> Discharges:
-    stride = np.ceil(np.bincount(some.patient)[some.patient] / MOST_PER_PATIENT)
+def thinned(some: Discharges, most: int = MOST_PER_PATIENT) -> Discharges:
+    stride = np.ceil(np.bincount(some.patient)[some.patient] / most)
     return some.take(np.maximum(some.readmissions - 1, 0) % stride == 0)
 
 

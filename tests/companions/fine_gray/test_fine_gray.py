@@ -214,7 +214,7 @@ def test_the_joint_models_scores_are_those_of_validate(model):
     cohort = sw.load_cohort(sw.generate_data(n=120, p=10, scenario=2, model="jscm", seed=1).data)
     times, options = np.quantile(cohort.stop, [0.2, 0.5]), {"folds": 2, "max_iter": 100, "confirm": False, "seed": 4}
     ours = sw.compare_fine_gray(cohort, times, penalizer=0.05, settings=sw.Settings(model, **options), seed=4)[:2]
-    theirs = sw.validate(cohort, model, times=times, **options).metrics.query("outcome == 'readmission'")
+    theirs = sw.validate(cohort, model, times=times, start="first discharge", **options).metrics[:2]
     columns = ["auc", "auc_low", "brier", "skill", "predicted"]
     assert ours["auc"].notna().any()
     np.testing.assert_allclose(ours[columns].astype(float), theirs[columns])
