@@ -48,7 +48,7 @@ def show(found: Found, model: sw.Fit | sw.Estimate) -> None:
     view, by, level = _choose(found)
     estimate = result.estimates[view.kind]
     if card := found.cards.get(view.kind):
-        record(estimate, with_verdict(card, result, view.kind, view.time))
+        record(estimate, with_verdict(card, result.verdict(view.kind, view.time)))
     if level is not None:
         st.markdown(f"**Only {escape(by)}: {escape(level)}** ({count(view.result.patients.sum(), 'patient')})")
     _verdict(view)

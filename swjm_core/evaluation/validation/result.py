@@ -1,5 +1,6 @@
 """The result of a validation: its verdict, and the tables behind it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
@@ -12,7 +13,7 @@ from swjm_core.arrays import Floats
 from swjm_core.display.describe import patient_groups
 from swjm_core.display.horizons import duration_text, horizons, usual_horizon
 from swjm_core.evaluation.validation import calibration, verdict, wording
-from swjm_core.evaluation.validation.card import card_of
+from swjm_core.evaluation.validation.card import metric_of, with_verdict
 from swjm_core.evaluation.validation.censoring import Outcome
 from swjm_core.evaluation.validation.concordance import concordance
 from swjm_core.evaluation.validation.model_checks import constant_effects, residual_groups
@@ -24,7 +25,7 @@ from swjm_core.models.catalog import OUTCOMES
 from swjm_core.monitor import Monitor
 from swjm_core.prediction.estimate import Estimate
 from swjm_core.prediction.fit import Fit
-from swjm_core.prediction.scorecard import EVERY, FIRST, LATER, Grade, Validated
+from swjm_core.prediction.scorecard import EVERY, FIRST, LATER, Grade, Metric, Validated
 from swjm_core.words import counted, wrapped
 
 APPARENT = "apparent"
@@ -286,8 +287,23 @@ class Validation(Predictions):
 
     def card(self, kind: str | None = None) -> Validated | None:
         """This validation for a scorecard. Apparent performance is no validation, and gives None."""
-        whole = replace(self, only=None) if self.only else self
-        return None if self.sample == APPARENT else card_of(whole, self._key(kind, None)[0])
+        if self.sample == APPARENT:
+            return None
+        if self.only:
+            return replace(self, only=None).card(kind)
+        rows = self.patients[self.cohort.patient]
+        counts = tuple(
+            int(own.sum()) for own in (self.patients, self.cohort.readmission[rows], self.cohort.death[rows])
+        )
+        metrics = tuple(metric for part in (self, *self.apart.values()) for metric in part._kept_metrics(kind))
+        card = Validated(self.sample, self.scored_on(kind), metrics=metrics, start=self.start, counts=counts)
+        return with_verdict(card, self.verdict(kind))
+
+    def _kept_metrics(self, kind: str | None) -> Iterator[Metric]:
+        rivals = self.versus(self.verdict_times, kind)
+        for outcome, time in product(OUTCOMES, self.verdict_times):
+            finding, caught = self.finding(outcome, time, kind), self.caught(outcome, time, kind)
+            yield metric_of(self._row(outcome, time, kind), self.start, finding, caught, rivals)
 
     def scored(self, kind: str | None = None) -> Estimate:
         """The estimate with this validation beside any others on its scorecard, ready to save."""
