@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from _ui import jobs, state, widgets
+from _ui import jobs, state, subgroups, widgets
 from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core import Fit
@@ -152,12 +152,14 @@ def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
 widgets.header("Compare", "Fit the same cohort in several ways, and see which findings hold whichever you choose.")
 cohort, space = state.require_cohort(), state.workspace()
 add_fits()
-running = jobs.watch(JOB)
+subgroups.choose(cohort)
+running = jobs.watch(JOB) | jobs.watch(subgroups.JOB)
 if space.fits:
     kept = sorted(space.fits, key=lambda one: (one.model, not one.frailty, list(PENALTIES).index(one.penalty)))
     by_hand = [one for one, moved in space.moved.items() if moved.lambda_ != space.fits[one].lambda_]
     names = [name + " · lambda by hand" * (one in by_hand) for one, name in zip(kept, fit_names(kept), strict=True)]
-    compared = compare_fits([space.moved.get(one) or space.fits[one] for one in kept], names)
+    whole = [space.moved.get(one) or space.fits[one] for one in kept]
+    compared = compare_fits([*whole, *subgroups.fits().values()], [*names, *subgroups.fits()])
     show_roles(compared)
     show_effects(compared)
     show_fits(compared, dict(zip(names, kept, strict=True)))

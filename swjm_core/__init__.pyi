@@ -26,6 +26,7 @@ from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
 from .evaluation.stability.run import Stability as Stability
 from .evaluation.stability.run import stability as stability
+from .evaluation.subgroups import subgroup as subgroup
 from .evaluation.validation.model_checks import constant_effects as constant_effects
 from .evaluation.validation.model_checks import residual_groups as residual_groups
 from .evaluation.validation.result import Validation as Validation

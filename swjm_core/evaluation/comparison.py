@@ -12,6 +12,7 @@ from swjm_core.cohort.cohort import Cohort
 from swjm_core.display.effects import by_outcome, effects
 from swjm_core.display.frailty import estimates_frailty
 from swjm_core.errors import InputError
+from swjm_core.evaluation.subgroups import is_within
 from swjm_core.fitting import cv_stagewise
 from swjm_core.models.catalog import MODELS, OUTCOMES
 from swjm_core.monitor import Monitor
@@ -103,9 +104,11 @@ def fit_names(settings: Sequence[Settings]) -> list[str]:
 
 def compare_fits(fits: Sequence[Fit], names: Sequence[str] | None = None) -> Comparison:
     """A variable is picked by a fit when it has one of the four roles there."""
-    if not fits or any(fit.cohort is not fits[0].cohort for fit in fits):
-        raise InputError("Give one or more fits, all of the same cohort object.")
-    named = dict(zip(names or fit_names([fit.settings for fit in fits]), fits, strict=True))
+    if not fits or any(not is_within(fit.cohort, fits[0].cohort) for fit in fits):
+        raise InputError("Give one or more fits of the same cohort object, and after them any of its subgroups.")
+    sizes = [f" · {fit.cohort.n_patients:,} patients" * (fit.cohort is not fits[0].cohort) for fit in fits]
+    usual = [name + size for name, size in zip(fit_names([fit.settings for fit in fits]), sizes, strict=True)]
+    named = dict(zip(names or usual, fits, strict=True))
     roles = pd.DataFrame({name: fit.roles for name, fit in named.items()}).rename_axis("variable")
     picked = roles.where(roles.isin(ROLES))
     ratios = _effects(named).reset_index(drop=True)

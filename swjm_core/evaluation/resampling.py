@@ -30,7 +30,7 @@ def map_resamples(
     and notes. Only with a `scheduler` address does the cohort leave this machine, and then once.
     """
     pieces, watcher = list(items), monitor or Monitor()
-    nameless = replace(cohort, ids=pd.RangeIndex(cohort.n_patients), notes=(), flow=None)
+    nameless = replace(cohort, ids=pd.RangeIndex(cohort.n_patients), notes=(), flow=None, left_out=None, recipe=None)
     task = partial(_on_one_thread, function)
     if scheduler is None:
         return _run(partial(task, nameless), pieces, thread_count(), watcher, stage)

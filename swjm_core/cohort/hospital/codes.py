@@ -1,8 +1,7 @@
 """Each patient's diagnosis codes and when they were known, and the candidates that they give."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from swjm_core.cohort.hospital.long_table import (
 )
 from swjm_core.cohort.hospital.vocabulary import INDICES, SCORE
 from swjm_core.cohort.recipe import Candidate
+from swjm_core.errors import InputError
 from swjm_core.tables.dates import DAY
 
 KIND = ("code", "version", "concept", "description")
@@ -45,6 +45,7 @@ class Coded:
     moment: Floats
     row: Ints  # of its stay in the main table, or -1
     left_out: pd.DataFrame
+    indices: Mapping[str, tuple[pd.DataFrame, Ints]] = field(default_factory=dict)  # as `_scored` gives them
 
     def _entries(self, kinds: Flags) -> Ints:
         return np.concatenate([np.arange(0), *map(np.arange, self.bounds[:-1][kinds], self.bounds[1:][kinds])])
@@ -81,9 +82,8 @@ class Coded:
         """Every candidate that the codes could give, the indices first and then the groups by their rows."""
         offered = [
             Candidate(_condition_name(index, key), index, key)
-            for index in INDICES
-            if self.system != "other"
-            for key in [SCORE, *self._indices[index][0].columns[:-1]]
+            for index, (scored, _) in self.indices.items()
+            for key in [SCORE, *scored.columns[:-1]]
         ]
         groups = (
             self.kinds[self.kinds["group"] != ""].groupby("group").agg(title=("title", "min"), rows=("rows", "sum"))
@@ -94,15 +94,17 @@ class Coded:
     def values(self, candidate: Candidate, lists: Mapping[str, Sequence[str]]) -> Floats:
         """(rows,)"""
         if candidate.kind in INDICES:
-            scored, pattern = self._indices[candidate.kind]
+            if not self.indices:
+                raise InputError(f"'{candidate.name}' needs ICD codes. Name the code system, or switch it off.")
+            scored, pattern = self.indices[candidate.kind]
             return scored[candidate.key].to_numpy(float)[pattern]
         if candidate.kind == "list":
             return self.known(vocabulary.among(lists[candidate.key], self.kinds)).astype(float)
         return self.known((self.kinds["group"] == candidate.key).to_numpy()).astype(float)
 
-    @cached_property
-    def _indices(self) -> dict[str, tuple[pd.DataFrame, Ints]]:
-        return {index: self._scored(index) for index in INDICES}
+    def scored(self) -> "Coded":
+        """With the comorbidity indices, if the codes are ICD."""
+        return self if self.system == "other" else replace(self, indices={one: self._scored(one) for one in INDICES})
 
     def _scored(self, index: str) -> tuple[pd.DataFrame, Ints]:
         """(patterns, conditions and SCORE), and each row's pattern.

@@ -80,7 +80,7 @@ def past_use(episodes: Episodes, linked: Linked) -> tuple[dict[str, Floats], dic
         day = day_of(stays.admitted)
         ended = ends.before(stays.patient, day)
         made[VISITS] = episodes.by_row(ended - ends.before(stays.patient, day - PAST_YEAR))
-        if linked.coded and linked.coded.system != "other":
+        if linked.coded and linked.coded.indices:
             begun = starts.before(stays.patient, np.fmin(last_moment(day), last_moment(episodes.ends)) + 1)
             acute = ~stays.planned if episodes.layout.planned else begun > ended
             charlson = linked.coded.values(Candidate("", "charlson", SCORE), {})[linked.places(episodes.records)]

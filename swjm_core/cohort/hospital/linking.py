@@ -1,6 +1,6 @@
 """The long tables, joined to the rows of the main table. This is the slow step, and no rule bears on it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -27,14 +27,15 @@ from swjm_core.cohort.times import time_order
 from swjm_core.errors import InputError
 from swjm_core.monitor import Monitor
 from swjm_core.tables.column import NUMBER, Column
-from swjm_core.tables.dates import DAY
 from swjm_core.tables.notes import Note, Question
 from swjm_core.tables.spelling import fold
 from swjm_core.tables.table import Table
+from swjm_core.threads import thread_map
 from swjm_core.words import counted, listed
 
 CODED_READMISSION = {"readmission_time": "time to coded event", "readmission": "coded event"}
 SETTLED = ("standard", "tables", "columns", "stay_id", "emergency", "code_system")
+READING = 0.75  # of the progress bar
 LINKING = (*SETTLED, "lookback", "candidates")  # the fields of a recipe that bear on this step
 
 
@@ -129,29 +130,36 @@ def link_records(
     anchors, keys = _anchors(records.branch(), layout, recipe.stay_id, now)
     columns = {part: {role: name for role, name in own.items() if name} for part, own in recipe.columns.items()}
     name = partial(names_in, tables.long.get("dictionary"), columns.get("dictionary", {}))
+    long = _read(tables, columns, anchors, monitor)
+
+    def place_codes() -> Coded:
+        return codes.place_codes(long["codes"], anchors, keys, recipe.code_system, name).scored()
+
+    def place_results() -> Results:
+        return results.last_results(long["measurements"], anchors, recipe, records.options, name)
+
+    monitor.update(READING, "Making the candidates")
+    steps: dict[str, Any] = {"codes": place_codes, "measurements": place_results}
+    placed = dict(zip(long, thread_map(lambda part: steps[part](), long), strict=True))
+    coded: Coded | None = placed.get("codes")
+    recipe = replace(recipe, code_system=coded.system if coded else None)
+    monitor.update(0.95, "Following the patients")
+    return Linked(records, layout, {name: getattr(recipe, name) for name in SETTLED}, coded, placed.get("measurements"))
+
+
+def _read(tables: Arrangement, columns: Mapping[str, Any], anchors: Anchors, monitor: Monitor) -> dict[str, LongTable]:
+    """Each long table has its share of the progress bar, by its rows."""
     rows = {part: tables.long[part].likely_rows for part in LONG if part in tables.long}
+    long: dict[str, LongTable] = {}
 
-    def read(part: str, kind: Sequence[str], before: float) -> LongTable:
-        whole = 1.2 * sum(rows.values()) + 1  # the last of the bar is for the candidates
-        share = Monitor(lambda own: monitor.update((before + own.fraction * rows[part]) / whole, own.stage))
-        return read_long(part, tables.long[part], columns[part], kind, anchors, share)
+    def report(part: str, own: Monitor) -> None:
+        done = sum(rows[earlier] for earlier in long) + own.fraction * rows[part]
+        monitor.update(READING * done / max(sum(rows.values()), 1), own.stage)
 
-    coded = found = None
-    if "codes" in rows:
-        coded = codes.place_codes(read("codes", codes.KIND, 0), anchors, keys, recipe.code_system, name)
-        recipe = replace(recipe, code_system=coded.system)
-    if "measurements" in rows:
-        long = read("measurements", results.KIND, rows.get("codes", 0))
-        monitor.update(0.85, "Finding each test's last result")
-        tests = results.describe_tests(long, name)
-        if recipe.candidates is None:
-            wanted = results.choose_tests(tests, records.options)
-        else:
-            wanted = tuple(one for one in recipe.candidates if one.kind == "result")
-        lookback = np.inf if recipe.lookback is None else recipe.lookback * (DAY if anchors.clock else 1)
-        found = results.last_results(long, tests, wanted, anchors, lookback, records.options)
-    monitor.update(0.95, "Making the candidates")
-    return Linked(records, layout, {name: getattr(recipe, name) for name in SETTLED}, coded, found)
+    for part in rows:
+        kind = codes.KIND if part == "codes" else results.KIND
+        long[part] = read_long(part, tables.long[part], columns[part], kind, anchors, Monitor(partial(report, part)))
+    return long
 
 
 def long_columns(tables: Arrangement, recipe: Recipe, main_id: Column | None) -> dict[str, dict[str, str | None]]:

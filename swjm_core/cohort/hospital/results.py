@@ -1,7 +1,7 @@
 """Each test's last result at every discharge."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,10 @@ from swjm_core.arrays import Flags, Floats, Ints, by_code, firsts
 from swjm_core.cohort.hospital.long_table import NO_ID, Anchors, LongTable, first_filled, part_of
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.problems import LISTING, Answer, Finding, Problems
-from swjm_core.cohort.recipe import Candidate
+from swjm_core.cohort.recipe import Candidate, Recipe
 from swjm_core.cohort.times import places_in, time_order
 from swjm_core.errors import InputError
+from swjm_core.tables.dates import DAY
 from swjm_core.tables.spelling import fold
 from swjm_core.words import counted, listed
 
@@ -31,7 +32,7 @@ class Results:
     left_out: pd.DataFrame
 
 
-def describe_tests(long: LongTable, name: Callable[[pd.Series], pd.Series]) -> pd.DataFrame:
+def _describe_tests(long: LongTable, name: Callable[[pd.Series], pd.Series]) -> pd.DataFrame:
     """For each of the table's kinds of row: the test's `key` and `name`, the `unit`, and how many `rows`."""
     kinds = long.kinds
     test, unit_concept = part_of(kinds, "test"), part_of(kinds, "unit_concept")
@@ -41,7 +42,7 @@ def describe_tests(long: LongTable, name: Callable[[pd.Series], pd.Series]) -> p
     return pd.DataFrame({"key": key.map(fold), "name": title, "unit": unit, "rows": kinds["rows"]})
 
 
-def choose_tests(tests: pd.DataFrame, options: Options) -> tuple[Candidate, ...]:
+def _choose_tests(tests: pd.DataFrame, options: Options) -> tuple[Candidate, ...]:
     """The commonest tests, each with the units that count. Asks about those that have several."""
     tests = tests[tests["key"] != ""].sort_values(["rows", "name", "unit"], ascending=[False, True, True])
     totals = tests.groupby("key")["rows"].sum().sort_values(ascending=False, kind="stable")
@@ -89,14 +90,15 @@ def _factors(answer: str) -> dict[str, float]:
 
 
 def last_results(
-    long: LongTable,
-    tests: pd.DataFrame,
-    wanted: Sequence[Candidate],
-    anchors: Anchors,
-    lookback: float,
-    options: Options,
+    long: LongTable, anchors: Anchors, recipe: Recipe, options: Options, name: Callable[[pd.Series], pd.Series]
 ) -> Results:
-    """`lookback` is in the unit of the moments."""
+    """Of the recipe's tests, or else the commonest. `name` looks up tests and units in the dictionary."""
+    tests = _describe_tests(long, name)
+    if recipe.candidates is None:
+        wanted = _choose_tests(tests, options)
+    else:
+        wanted = tuple(one for one in recipe.candidates if one.kind == "result")
+    lookback = np.inf if recipe.lookback is None else recipe.lookback * (DAY if anchors.clock else 1)
     which, factor = np.full(len(tests), -1), np.full(len(tests), np.nan)
     for at, candidate in enumerate(wanted):
         own = (tests["key"] == candidate.key).to_numpy()
@@ -113,7 +115,7 @@ def last_results(
         candidate.key: windows.carried(moment, number, lookback)
         for candidate, moment, number in zip(wanted, moments, numbers, strict=True)
     }
-    return Results(tuple(wanted), values, _left_out(long, tests, (which >= 0) & np.isnan(factor)))
+    return Results(wanted, values, _left_out(long, tests, (which >= 0) & np.isnan(factor)))
 
 
 class _Windows:
