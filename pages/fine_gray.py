@@ -53,6 +53,8 @@ def show_selection(fit: FineGrayFit) -> None:
     if space.fit is None:
         st.page_link("model.py", label="Fit the joint model to see its variables here", icon=":material/tune:")
         return
+    if space.fit.prespecified:
+        st.caption("The joint model was prespecified and chose nothing. Here it counts for the variables with a role.")
     table = selection_beside(fit, space.fit)
     for column, name in zip(st.columns(len(ChosenBy)), ChosenBy, strict=True):
         column.metric(name, count((table["chosen_by"] == name).sum(), "variable"), border=True)
@@ -70,7 +72,7 @@ def show_selection(fit: FineGrayFit) -> None:
 def show_accuracy(fit: FineGrayFit, options: dict[str, Any]) -> None:
     widgets.section(
         "Beside the joint model: held-out accuracy",
-        "Both models are fitted five times, choosing their variables afresh, and each time predict "
+        "Both models are fitted five times, making any choice of variables afresh, and each time predict "
         f"{fit.endpoint.name} in the fifth of patients they did not see.",
     )
     times = horizons(float(np.quantile(fit.endpoint.spells.stop, 0.95)), cohort.time_unit)

@@ -29,7 +29,9 @@ MAX_ROWS = 30
 
 def keep(result: sw.Stability) -> None:
     state.workspace().results[JOB, result.fit] = result
-    state.record_scores(result.fit.estimate, **result.scores())
+    state.record_scores(result.fit.forecast, **result.scores())
+    for estimate in filter(None, (result.fit.confirmed, result.fit.penalized)):
+        state.record_scores(estimate, **result.scores(estimate))
     state.record_scores(result.fit.forecast, **result.scores())
 
 

@@ -57,7 +57,7 @@ def forest_caption(fit: Fit) -> str:
         return "Confirmation is off, so these are penalised estimates, which have no intervals."
     dots = (
         "A filled dot is confirmed. A hollow one has no evidence for that outcome, which is not proof of no effect: "
-        "see how wide its interval is."
+        "see how wide its interval is. A category or a curve is judged as a whole."
     )
     return dots if fit.prespecified else f"{dots} The tick is the penalised estimate, usually nearer 1."
 

@@ -9,7 +9,7 @@ import pytest
 )
 def test_from_a_sample_to_a_patient(dashboard, model, ratio, never):
     dashboard.load_sample().fit(model).assert_charts_drew(3)
-    for button, charts in (("See the variables", 4), ("See a patient", 4)):
+    for button, charts in (("See the variables", 2), ("See a patient", 4)):
         dashboard.press(button).assert_charts_drew(charts)
         assert ratio in dashboard.text
         assert never not in dashboard.text.lower()
@@ -38,14 +38,15 @@ def test_users_text_stays_text_and_with_its_owner(visit, tmp_path, awkward_frame
     awkward_frame.to_csv(tmp_path / "cohort.csv", index=False)
     dashboard = visit().upload(tmp_path / "cohort.csv").fit()
     dashboard.assert_charts_drew(3)
-    dashboard.go("Variables").assert_charts_drew(4)
+    dashboard.go("Variables").assert_charts_drew(2)
     with dashboard.page.expect_download() as download:
         dashboard.press("Variables (CSV)")
     assert "'=1+1" in download.value.path().read_text(encoding="utf-8-sig")
-    table = dashboard.main.get_by_test_id("stDataFrame").first
+    table = dashboard.choose("All the ratios").main.get_by_test_id("stDataFrame").first
     table.hover()
     assert table.get_by_role("button", name="Search").is_visible()
     assert not table.get_by_role("button", name="Download").is_visible()
+    dashboard.choose("Baselines").assert_charts_drew(3)
     prose, forest = dashboard.written("stMarkdownContainer"), dashboard.written("stVegaLiteChart")
     dashboard.go("Patient").assert_charts_drew(4)
     for name in awkward_names:

@@ -48,3 +48,9 @@ def test_mistakes_are_explained(flags, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["simulate", *flags.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_the_frailtys_power_reaches_the_simulator(tmp_path):
+    assert main(["simulate", "--frailty-variance", "1", "--frailty-power", "2", "-o", str(tmp_path / "a.csv")]) == 0
+    deaths = [sw.generate_data(frailty_variance=1, frailty_power=power).data["status"].sum() for power in (2, 1)]
+    assert pd.read_csv(tmp_path / "a.csv")["status"].sum() == deaths[0] != deaths[1]

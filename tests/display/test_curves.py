@@ -15,6 +15,7 @@ from tests import potassium
 def test_a_u_is_reported_as_a_rise_on_both_sides(potassium_fit):
     rows = effects(potassium_fit).query("variable == 'Potassium'")
     assert rows["contrast"].tolist() == ["3.5 vs 4.3", "5.1 vs 4.3"]
+    assert rows["readmission_ratio"].to_numpy() == pytest.approx(np.exp(potassium.log_ratio([3.5, 5.1])), rel=0.15)
     assert (rows[["readmission_low", "death_low"]] > 1).all(axis=None)
     assert rows["readmission_penalized"].isna().all()
     patients = potassium_fit.cohort.baseline.iloc[[0, 0, 0]].assign(Potassium=[4.3, 3.5, 5.1]).reset_index(drop=True)
