@@ -22,7 +22,7 @@ PAGES = {
     ],
     "Clinic": [
         st.Page("what_if.py", title="What if", icon=":material/stethoscope:", default=CLINIC_ONLY),
-        st.Page("many_patients.py", title="Many patients", icon=":material/groups:"),
+        st.Page("ward_list.py", title="Ward list", icon=":material/groups:"),
     ],
     "Learn": [
         st.Page("lab.py", title="Teaching lab", icon=":material/science:"),

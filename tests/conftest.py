@@ -3,12 +3,14 @@
 import socket
 import subprocess
 import sys
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import swjm_core as sw
+from swjm_core.cohort.samples import SAMPLES
 from tests import potassium
 
 ROOT = Path(__file__).parents[1]
@@ -98,3 +100,24 @@ def sample_model(sample_fit, tmp_path_factory):
 def sample_fit():
     """The default fit of the heart-failure sample."""
     return sw.cv_stagewise(sw.load_sample("heart_failure"))
+
+
+@pytest.fixture(scope="session")
+def hospital_tables(tmp_path_factory):
+    """A folder with the four hospitals' tables."""
+    zipfile.ZipFile(SAMPLES["four_hospitals"].path).extractall(folder := tmp_path_factory.mktemp("export"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hospital_fit(hospital_tables):
+    """A small model of the four hospitals' adults with heart failure."""
+    variables = ["age", "length_of_stay", "lives_alone", "sodium", "Emergency visits in the past year"]
+    cohort = sw.load_cohort(hospital_tables, covariates=variables, index_codes="I50", min_age=18)
+    return sw.fit_prespecified(cohort, variables)
+
+
+@pytest.fixture(scope="session")
+def hospital_model(hospital_fit, tmp_path_factory):
+    hospital_fit.save(path := tmp_path_factory.mktemp("model") / "hospital.json")
+    return path

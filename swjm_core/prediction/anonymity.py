@@ -1,15 +1,20 @@
 """An estimate with nothing left in it that could point to a person, as it goes into a file."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
+from swjm_core.cohort.kinds import Admissions
+from swjm_core.cohort.recipe import Condition, Recipe
 from swjm_core.prediction.parameters import Parameters, StoredDetails
 from swjm_core.prediction.smoothing import smooth_baselines, smooth_draws
+from swjm_core.tables.spelling import fold
 from swjm_core.terms.groups import Indicators, TermGroup
 from swjm_core.terms.inputs import Category, Measurement
+from swjm_core.terms.privacy import CROWD
 
 AnEstimate = TypeVar("AnEstimate", bound=Parameters)
 
@@ -32,7 +37,27 @@ def _without_rare_names(estimate: AnEstimate) -> AnEstimate:
     covariance = estimate.covariance.rename(index=renamed, columns=renamed, level="term")
     hidden = [name for own in old.inputs if isinstance(own, Category) for name in (*own.rare, *own.pooled)]
     notes = tuple(_without(hidden, note) for note in estimate.notes)
-    return replace(estimate, encoding=encoding, covariance=covariance, notes=notes)
+    recipe = estimate.recipe and _anonymous_recipe(estimate.recipe, hidden, estimate.description.n_patients)
+    return replace(estimate, encoding=encoding, covariance=covariance, notes=notes, recipe=recipe)
+
+
+def _anonymous_recipe(recipe: Recipe, hidden: list[str], n_patients: int) -> Recipe:
+    """Without reference levels, the export's last date, or a rule that picks patients by id or by a rare value."""
+    layout, rare = recipe.layout, set(map(fold, hidden))
+
+    def is_personal(column: str, wanted: Condition) -> bool:
+        if layout and fold(column) == fold(layout.id):
+            return True
+        if isinstance(wanted, Mapping):
+            return False
+        return len(wanted) * CROWD > n_patients or not rare.isdisjoint(map(fold, wanted))
+
+    return replace(
+        recipe,
+        where={column: wanted for column, wanted in recipe.where.items() if not is_personal(column, wanted)},
+        layout=replace(layout, study_end=None) if isinstance(layout, Admissions) else layout,
+        options=recipe.options and replace(recipe.options, references={}),
+    )
 
 
 def _anonymous_group(group: Any) -> TermGroup:

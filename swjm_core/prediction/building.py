@@ -102,6 +102,7 @@ def build_estimate(
         description=Description(*counts, *follow_up, cohort.time_unit, bool(cohort.first_event_only)),
         details=CohortDetails(design, theta, frailty, baselines, settings.seed, refit, unsure),
         notes=notes,
+        recipe=cohort.recipe,
     )
     return with_background(estimate, cohort)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.errors import InputError, require_choice, require_number
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.follow_up import Baselines, CumulativeHazard
@@ -94,6 +95,7 @@ def _estimate(model: dict[str, Any]) -> Estimate:
         details=StoredDetails(model["draws"] and _draws(baselines, (2, in_use), **model["draws"]), spread),
         background=_background(in_use, **model["background"]),
         smooth=bool(model["smooth"]),
+        recipe=Recipe.from_dict(model["recipe"]) if model.get("recipe") else None,
         notes=tuple(map(str, model["notes"])),
         scorecard=Scorecard.from_record(model["scorecard"]),
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Floats, Ints
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.errors import InputError
 from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.follow_up import Baselines
@@ -107,6 +108,7 @@ class Parameters:
     scorecard: Scorecard = field(default_factory=Scorecard)
     background: Background = field(default_factory=StoredBackground)
     smooth: bool = False  # whether the baselines hide the times of events
+    recipe: Recipe | None = None  # how its cohort was made from tables, so that later tables can be read alike
 
     @property
     def model(self) -> str:

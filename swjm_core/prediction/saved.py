@@ -36,6 +36,7 @@ def model_bytes(estimate: Parameters) -> bytes:
         "background": _background_record(estimate.background, with_draws=draws is not None),
         "draws": draws and draws._asdict(),
         "risk_spread": {"times": spread.times, "quantiles": np.nan_to_num(spread.quantiles, nan=-1)},
+        "recipe": estimate.recipe and estimate.recipe.to_dict(),
         "notes": estimate.notes,
         "scorecard": estimate.scorecard.to_record(),
     }

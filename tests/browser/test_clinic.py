@@ -54,10 +54,10 @@ def test_two_clinicians_each_print_their_own_patient(browser, sample_model, tmp_
                 assert other not in text
         assert len(sentences) == 2
 
-        desk.go("Many patients").main.locator("input[type=file]").set_input_files(SAMPLES["heart_failure"].path)
+        desk.go("Ward list").main.locator("input[type=file]").set_input_files(SAMPLES["heart_failure"].path)
         desk.main.get_by_role("button", name="Ranked list").wait_for()
         assert "heart_failure.csv" in desk.settle().text
-        assert "heart_failure.csv" not in tablet.go("Many patients").text
+        assert "heart_failure.csv" not in tablet.go("Ward list").text
         for visitor in (desk, tablet):
             visitor.page.context.close()
 

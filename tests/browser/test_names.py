@@ -12,7 +12,7 @@ PAGES = {  # each with a file to give it, and a button to press
     "Variables": (None, None),
     "Patient": (None, None),
     "What if": (None, "Add a scenario"),
-    "Many patients": ("patients.csv", None),
+    "Ward list": ("patients.csv", None),
     "Validation": (None, "Validate the model"),
     "Stability": (None, "Check stability"),
     "Compare": (None, "Fit all three penalties"),

@@ -1,15 +1,17 @@
 import io
 import json
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import swjm_core as sw
 from swjm_core.cli import main
 from swjm_core.cohort.samples import SAMPLES
-from swjm_core.display.ranking import template
 from swjm_core.tables.export import to_csv
+from swjm_core.ward.wording import template
 
 
 @pytest.fixture
@@ -40,7 +42,9 @@ def test_the_list_holds_the_models_risks_in_order(predict, patients, sample_fit)
     assert table["readmission_risk"].to_dict() == pytest.approx(risks.readmission_risk[90].to_dict(), abs=1e-10)
     for patient, drivers in table["death_drivers"].items():
         largest = risks.contributions["death"].loc[patient].nlargest(3)
-        assert [text.split(": ")[0] for text in drivers.split("; ") if text] == list(largest.index[largest > 0.0488])
+        ratios = [float(ratio) for ratio in re.findall(r"×([\d.]+)", drivers)]
+        assert ratios == pytest.approx(list(np.exp(largest[largest > 0.0488])), abs=0.005)
+        assert not ratios or largest.index[0].split(" (")[0].lower() in drivers.split("; ")[0].lower()
 
 
 def test_text_csv_and_json_agree(predict, patients):
@@ -66,7 +70,7 @@ def test_one_row_with_gaps_is_read_as_it_is_in_a_batch(predict, patients):
 def test_repeated_rows_count_once_unless_they_differ(predict, patients):
     result = predict(pd.concat([patients[:3], patients[:1], patients[1:2].assign(**{"Age (years)": 40})]))
     assert sorted(row["row"] for row in result["patients"]) == [2, 3, 4, 6]
-    assert "their rows differ: 1 patient." in result["notes"][1]
+    assert "their rows differ: 1 patient." in " ".join(result["notes"])
 
 
 def test_the_template_is_a_valid_list(predict, sample_fit):
@@ -75,13 +79,49 @@ def test_the_template_is_a_valid_list(predict, sample_fit):
 
 
 def test_bad_input_names_its_place(predict, patients):
-    assert "'Lives alone', 'COPD'" in predict(patients.drop(columns=["COPD", "Lives alone"]))
-    assert "at most 1440 days" in predict(patients, "--at", "1450")
+    assert "none of the model's variables" in predict(patients[["patient id"]])
+    assert "The time must be above 0 and at most 14" in predict(patients, "--at", "1450")
     assert "not a saved model" in predict(patients, model=SAMPLES["bladder1"].path)
-    patients.loc[4, "NYHA class"] = "V"
-    assert "Row 6: Column 'NYHA class' has the value 'V'" in predict(patients)
-    patients.loc[2, "Age (years)"] = "old"
-    assert "Row 4: 'Age (years)' must be a number" in predict(patients)
+    assert "no column 'SBP'" in predict(patients, "--column", "Systolic pressure (mmHg)", "SBP")
+    assert "does not use 'Shoe size'" in predict(patients, "--value", "Shoe size", "big", "44")
+    assert "Give one of II, III, IV" in predict(patients, "--value", "NYHA class", "I", "V")
+    assert "not fitted to dated stays" in predict(patients, "--as-of", "2024-12-31")
+    assert "number of calls" in predict(patients, "--calls", "0")
+
+
+def test_flags_map_columns_and_values_and_carry_others(predict, patients):
+    clean = predict(patients)["patients"]
+    odd = patients.rename(columns={"Systolic pressure (mmHg)": "SBP"}).assign(Consultant="=Dr A", Bed=range(30))
+    odd["NYHA class"] = odd["NYHA class"].replace("IV", "severe")
+    assert "for want of a column: Systolic pressure" in " ".join(predict(odd)["notes"])
+    flags = "--column", "Systolic pressure (mmHg)", "SBP", "--value", "nyha class", "Severe", "IV"
+    flags += "--carry", "consultant"
+    assert predict(odd, *flags)["patients"] == [row | {"Consultant": "=Dr A"} for row in clean]
+    assert "'=Dr A" in predict(odd, *flags, form="--csv")
+    assert "Bed" in predict(odd)["patients"][0]
+    assert "Bed" not in predict(odd, "--carry", "none")["patients"][0]
+
+
+def test_calls_mark_the_cut_and_look_30_days_ahead(predict, patients):
+    result = predict(patients, "--calls", "4")
+    assert (result["time"], [row["call"] for row in result["patients"]]) == (30, [True] * 4 + [False] * 26)
+    lines = predict(patients, "--calls", "4", form="").splitlines()
+    assert lines[lines.index("--- Phone those above this line ---") + 1].startswith("5 ")
+
+
+def test_an_export_gives_one_list_as_a_zip_a_folder_or_separate_files(hospital_model, hospital_tables, capsys):
+    def listed(*arguments):
+        assert main(["predict", str(hospital_model), *map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)["patients"]
+
+    stays, patients, codes, results = (
+        hospital_tables / f"{name}.csv" for name in ("stays", "patients", "diagnoses", "lab_results")
+    )
+    apart = listed(stays, "--patients", patients, "--codes", codes, "--measurements", results, "--as-of", "2024-12-31")
+    assert apart == listed(hospital_tables) == listed(SAMPLES["four_hospitals"].path)
+    assert {"name", "phone", "ward", "bed", "LACE"} <= set(apart[0])
+    assert main(["predict", str(hospital_model), str(stays), "--patients", str(patients)]) == 2
+    assert "table of codes" in capsys.readouterr().err
 
 
 def test_a_saved_scale_change_model_lists_those_beyond_follow_up_first(predict, tmp_path, capsys):

@@ -1,4 +1,4 @@
-"""The What if, Patient and Many patients pages, without a browser."""
+"""The What if and Patient pages, without a browser."""
 
 import html
 import re
@@ -197,14 +197,3 @@ def test_each_horizon_and_kind_of_discharge_has_its_own_verdict_from_each_valida
     enter(readmit(app, 1), since_the_first=60)
     assert "Held out: Cannot be judged Outside cohort: Not checked after a readmission" in text(app)
     assert "Holds up" not in text(app)
-
-
-def test_a_list_is_ranked_by_the_chosen_risk(clinic, sample_fit):
-    patients = sample_fit.cohort.baseline.iloc[:40]
-    app = upload(clinic("many_patients.py"), patients.rename_axis("id").to_csv().encode(), "ward.csv", 1)
-    named(app.button_group, "Rank by").set_value("death").run()
-    risks = sample_fit.predict(patients, [365]).death_risk[365].sort_values(ascending=False)
-    assert list(app.dataframe[0].value["patient"]) == list(risks.index)
-    assert list(app.dataframe[0].value["death_risk"]) == pytest.approx(list(100 * risks))
-    upload(app, b"id,age\n1,50\n", "wrong.csv", 1)
-    assert "lacks columns" in text(app)

@@ -1,1 +1,1 @@
-"""The parts of the Patient, What if and Many patients pages."""
+"""The parts of the Patient, What if and Ward list pages."""

@@ -1,35 +1,38 @@
 """Everyone who came home in some period or is still in hospital, as a recipe's cohort would know them on one day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any
+from time import time
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints, by_code, firsts, lasts
 from swjm_core.cohort.fields import parse_date, read_dates
-from swjm_core.cohort.hospital.arrangement import arrange, gather
+from swjm_core.cohort.hospital.arrangement import Arrangement, arrange, gather
 from swjm_core.cohort.hospital.eligibility import entry_by_stay
 from swjm_core.cohort.hospital.episodes import Episodes, past_use, whole_stays
 from swjm_core.cohort.hospital.linking import Linked, link_records
 from swjm_core.cohort.ids import identify
 from swjm_core.cohort.join import JoinedTable
-from swjm_core.cohort.kinds import Admissions
+from swjm_core.cohort.kinds import PARTS, Admissions, column_of
 from swjm_core.cohort.layouts.admissions import derived_columns, read_births
 from swjm_core.cohort.layouts.deaths import last_moment, read_deaths
-from swjm_core.cohort.layouts.stays import Stays, inpatient_rows, latest_of, read_stays
+from swjm_core.cohort.layouts.stays import Stays, day_of, inpatient_rows, latest_of, read_stays
 from swjm_core.cohort.options import Options
 from swjm_core.cohort.recipe import Recipe
 from swjm_core.cohort.records import Records
+from swjm_core.cohort.rows import take_rows
 from swjm_core.cohort.sifting import without_repeats
 from swjm_core.cohort.times import time_order
 from swjm_core.errors import InputError
 from swjm_core.monitor import Monitor
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import NUMBER, Column
-from swjm_core.tables.dates import DAY, as_stamps
+from swjm_core.tables.dates import DAY, as_stamps, show_date
+from swjm_core.tables.notes import Note
 from swjm_core.tables.options import names
 from swjm_core.tables.table import Table
 
@@ -43,6 +46,14 @@ class Status(StrEnum):
     UNREADABLE = "dates unreadable"
 
 
+class Period(NamedTuple):
+    """In seconds since 1970: the date of a list, and the first and last dates of the discharges on it."""
+
+    as_of: float
+    since: float  # minus infinity for all of them
+    until: float
+
+
 @dataclass(frozen=True, eq=False)
 class Census:
     """Each part has a row for each patient, in the same order."""
@@ -51,15 +62,21 @@ class Census:
     table: Table  # every column and candidate at the latest stay; its `rows` are that stay's in the file
     history: pd.DataFrame  # in days: alive_at, readmissions, since_discharge, previous_gap (NaN before a readmission)
     scores: pd.DataFrame  # the existing scores
-    carried: pd.DataFrame  # the chosen columns, as written
+    own_row: Table  # the chosen columns at the latest stay, with no cell taken from an earlier one
     notes: tuple[str, ...]
     left_out: pd.DataFrame  # rows of the long tables that could not be used
+    period: Period
+
+    @property
+    def carried(self) -> pd.DataFrame:
+        """The chosen columns, as written."""
+        return self.own_row.as_written().reset_index(drop=True)
 
 
 def census(
     recipe: Recipe,
     source: Any,
-    as_of: Any,
+    as_of: Any = None,
     since: Any = None,
     until: Any = None,
     carry: Sequence[str] = (),
@@ -71,21 +88,35 @@ def census(
 ) -> Census:
     """The patients who were discharged from `since` to `until`, by default the last 30 days, or who are in hospital.
 
-    Nothing dated after `as_of` counts, and a patient in hospital is taken as if discharged then. Nobody is dropped:
-    those who died, who do not meet the cohort's rules or whose dates cannot be read are listed as such.
+    Nothing dated after `as_of` counts, and a patient in hospital is taken as if discharged then. By default that is
+    the last date of the stays. Nobody is dropped: those who died, who do not meet the cohort's rules or whose dates
+    cannot be read are listed as such.
     """
+    export = gather(source, recipe.options or Options(), patients=patients, codes=codes, measurements=measurements)
+    found = census_of(recipe, arrange(*export, recipe), as_of, since, until, monitor=monitor)
+    carried = {found.own_row[name].name: found.own_row[name] for name in names("carry", carry)}
+    return replace(found, own_row=Table(carried, found.table.rows))
+
+
+def census_of(
+    recipe: Recipe,
+    tables: Arrangement,
+    as_of: Any,
+    since: Any,
+    until: Any,
+    usual: float = USUAL_PERIOD,
+    monitor: Monitor | None = None,
+) -> Census:
+    """As `census`, with every column carried. Without `since`, the period starts `usual` seconds before it ends."""
     layout, options = recipe.layout, recipe.options or Options()
     if not isinstance(layout, Admissions):
         raise InputError("A list by dates needs a model that was fitted to dated stays, in the Admissions layout.")
-    today = parse_date(str(as_of), "the date of the list")
-    first = today - USUAL_PERIOD if since is None else parse_date(str(since), "the start of the period")
-    last = today if until is None else min(today, parse_date(str(until), "the end of the period"))
-    if first > last:
-        raise InputError("The period of discharges starts after it ends, or after the date of the list. Correct it.")
-    now, last = last_moment(np.array([today, last]))
+    as_read = by_patient(tables.table(layout.id, options), layout.id, options)
+    layout = _with_its_columns(as_read, layout)
+    period = _period(as_read, layout, as_of, since, until, usual)
+    today, first = period.as_of, period.since
+    now, last = last_moment(np.array([today, period.until]))
 
-    tables = arrange(*gather(source, options, patients=patients, codes=codes, measurements=measurements), recipe)
-    as_read = _by_patient(tables.table(layout.id, options), layout, options)
     linked = link_records(as_read, layout, tables, recipe, monitor or Monitor(), now)
     records = inpatient_rows(without_repeats(as_read.branch(), layout), layout)
     parts = _as_they_stood(records, layout, now)
@@ -128,25 +159,54 @@ def census(
         named = {column.name: as_numbers(column).values}
     else:
         named = {}
-    carried = {records.table[name].name: records.table[name].take(row[who]) for name in names("carry", carry)}
     return Census(
         pd.DataFrame(listed),
         table,
         _history(episodes, index[who], own, today),
         pd.DataFrame(named | {name: cells[row[who]] for name, cells in scores.items()}, pd.RangeIndex(len(who))),
-        Table(carried, table.rows).as_written().reset_index(drop=True),
+        take_rows(records.table, row[who]),
         (*records.notes, *linked.notes()),
         linked.left_out(),
+        period,
     )
 
 
-def _by_patient(table: Table, layout: Admissions, options: Options) -> Records:
+def _with_its_columns(records: Records, layout: Admissions) -> Admissions:
+    """The layout without the optional columns that this export lacks. Each gets a note."""
+    absent: dict[str, Any] = {}
+    for part, value in layout.named().items():
+        if part not in layout.required() and not records.table.find(name := column_of(value)):
+            absent[part] = False
+            if part != "last_contact":  # which has no say in a list
+                lost = f"There is no column '{name}' ({PARTS[part].lower()}), so the list cannot allow for it."
+                records.notes.append(Note(lost, review=True))
+    return replace(layout, **absent)
+
+
+def _period(records: Records, layout: Admissions, as_of: Any, since: Any, until: Any, usual: float) -> Period:
+    dates = np.concatenate([read_dates(records.branch(), name, False) for name in (layout.admitted, layout.discharged)])
+    if not len(dates := day_of(dates[~np.isnan(dates)])):
+        raise InputError(f"Columns '{layout.admitted}' and '{layout.discharged}' hold no dates. Check the export.")
+    past = dates[dates <= time() + DAY]  # a later date is a plan or a slip, unless the dates were all shifted
+    latest = float((past if len(past) > len(dates) / 2 else dates).max())
+    today = latest if as_of is None else parse_date(str(as_of), "the date of the list")
+    last = today if until is None else min(today, parse_date(str(until), "the end of the period"))
+    first = last - usual if since is None else parse_date(str(since), "the start of the period")
+    if first > last:
+        raise InputError("The period of discharges starts after it ends, or after the date of the list. Correct it.")
+    if today > latest + 2 * DAY:
+        stale = f"The stays end on {show_date(latest)}. Anyone readmitted since then is listed as at home."
+        records.notes.append(Note(stale, review=True))
+    return Period(today, first, last)
+
+
+def by_patient(table: Table, id_column: str, options: Options) -> Records:
     """A row whose id is empty, or a word like TBC among ids with digits, is a patient of its own."""
-    patient, ids = identify(table[layout.id])
+    patient, ids = identify(table[id_column])
     worded = ~np.asarray(ids.astype("str").str.contains(r"\d"))
     alone = np.flatnonzero(by_code(worded & (worded.mean() < 0.5 if len(ids) else False), patient, True))
     if len(alone):
-        own = [f"{table[layout.id].cell(at) or 'no id'} (row {table.rows[at]})" for at in alone.tolist()]
+        own = [f"{table[id_column].cell(at) or 'no id'} (row {table.rows[at]})" for at in alone.tolist()]
         patient = patient.copy()
         patient[alone], ids = len(ids) + np.arange(len(alone)), ids.astype("str").append(pd.Index(own))
     return Records(table, patient, ids, options)

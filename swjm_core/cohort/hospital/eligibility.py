@@ -51,7 +51,8 @@ def meets(column: Column, condition: Condition) -> Flags:
     """Which rows have one of the values, or lie within the limits. An empty cell never does."""
     if not isinstance(condition, Mapping):
         return has_code(column, condition)
-    if column.kind == DATE or (numbers := as_numbers(column).settled()).missing.all():
+    numbers = as_numbers(column).settled()
+    if column.kind == DATE or (numbers.missing.all() and not column.missing.all()):
         raise InputError(f"Column '{column.name}' does not hold numbers, so it has no limits. List its values instead.")
     within = [COMPARISONS[limit][0](numbers.values, number) for limit, number in condition.items()]
     return np.all([~numbers.missing, *within], axis=0)
