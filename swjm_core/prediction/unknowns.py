@@ -10,6 +10,7 @@ from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.terms.encoding import Encoding
 
 STEADYING = 0.05  # the share added to each term's variance, so that near-twins do not give wild guesses
+FARTHEST = 20  # standard deviations at which a known term is held: one that never varied would lie infinitely far out
 
 
 def unknown_terms(encoding: Encoding, patients: pd.DataFrame) -> Flags:
@@ -53,7 +54,7 @@ class Guesser:
 
     def filled(self, values: Floats, unknown: Flags) -> Floats:
         """`values`, (rows, terms), with each unknown term at its mean given the row's known ones."""
-        z = np.where(unknown, 0, (values - self._mean) / self._deviations)
+        z = np.where(unknown, 0, np.clip((values - self._mean) / self._deviations, -FARTHEST, FARTHEST))
         for rows, terms in _patterns(unknown):
             pulls = self._precision[terms] @ z[rows].T
             z[np.ix_(rows, terms)] = -np.linalg.solve(self._precision[np.ix_(terms, terms)], pulls).T

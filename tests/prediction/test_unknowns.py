@@ -49,3 +49,9 @@ def test_a_value_that_cannot_be_meant_gets_a_question_and_no_forecast(ward_fit, 
 
 def test_the_extremes_of_a_larger_cohort_are_not_questioned(ward_fit, new_ward_patients):
     assert ward_fit.predict(new_ward_patients.baseline, 30).death_risk.notna().all(axis=None)
+
+
+def test_a_value_that_never_varied_in_the_cohort_has_no_say_in_a_guess():
+    rounding = np.array([[1.0, 1e-16], [1e-16, 1e-24]])  # what is left of a constant term's covariances
+    guess = Guesser(Moments(np.zeros(2), rounding)).filled(np.array([[0.0, 1e4]]), np.array([[True, False]]))
+    assert abs(guess[0, 0]) < 0.01
