@@ -64,7 +64,7 @@ for (name in names(cohorts)) {
   table <- cohorts[[name]]
   fold <- sample(rep_len(0:4, nrow(table)))
   write.csv(data.frame(fold, table), file.path(folder, paste0(name, ".csv")), row.names = FALSE, na = "")
-  for (peer in if (nrow(table) > 10000) "glmnet" else names(peers)) {  # mgcv needs hours for the largest
+  for (peer in if (nrow(table) > 10000) "glmnet" else names(peers)) {  # mgcv is too slow for the largest
     for (k in 0:4) {
       x <- filled(table[-(1:4)], fold != k)
       scores <- with(table, cbind(

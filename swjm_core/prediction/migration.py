@@ -15,9 +15,10 @@ GRADES = {  # as a verdict of format 1 words them
 
 
 def from_format_1(model: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no curves and no background, and its frailty acted on death with the power 1."""
+    """Format 1 had no curves, imputation or background, and its frailty acted on death with the power 1."""
     draws = model["draws"]
     return model | {
+        "settings": {"shapes": "straight", "impute": False, "frailty_power": 1.0} | model["settings"],
         "coefficients": [model["alpha"], model["beta"]],
         "frailty": {"variance": model["frailty_variance"], "power": 1.0, "variance_se": None, "power_se": None},
         "draws": draws and draws | {"power": [1.0] * len(draws["variance"]), "offsets": None},

@@ -55,6 +55,11 @@ def test_the_version_1_file_opens_whole():
     frozen, estimate = plain.reference("model_v1_answers"), sw.load_model(VERSION_1)
     assert_allclose(estimate.intervals(frozen["patients"], frozen["times"]), frozen["intervals"], rtol=0, atol=1e-10)
     assert estimate.description[:3] == (300, 292, 81)
+    assert (estimate.settings.shapes, estimate.settings.impute, estimate.settings.frailty_power) == (
+        "straight",
+        False,
+        1,
+    )
     assert estimate.scorecard.metrics[0].auc == 0.7
 
 
