@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
-from numba.extending import overload
+import numba
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.jit import kernel
@@ -80,7 +80,7 @@ def _dispatch(equations, eta, variance, moved, out):  # type: ignore[no-untyped-
     return _KERNELS[type(equations)](equations, eta, variance, moved, out)
 
 
-@overload(_dispatch)
+@numba.extending.overload(_dispatch)
 def _dispatch_by_type(equations, eta, variance, moved, out):  # type: ignore[no-untyped-def]
     # Chosen while compiling: a kernel passed as an argument would defeat numba's cache.
     chosen = _KERNELS[equations.instance_class]

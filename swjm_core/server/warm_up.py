@@ -1,5 +1,9 @@
 """Compiling every kernel, or loading it from the cache, before anyone waits for it."""
 
+# This runs beside the first visitors' pages. Two threads that start on different submodules of one package can
+# deadlock, as Altair and scikit-learn do in narwhals. Whoever asks for Altair second just waits for the first.
+import altair  # noqa: F401
+
 import swjm_core as sw
 
 
