@@ -90,7 +90,7 @@ def show_roles(comparison: Comparison) -> None:
     elif disputed:
         st.markdown(
             f"The fits agree on {count(len(table) - len(disputed), 'variable')} and **disagree on {len(disputed)}**, "
-            "listed first. Treat a finding that depends on the choice of model or penalty as uncertain."
+            "listed first. Treat a finding that depends on the choice of model, penalty or patients as uncertain."
         )
     else:
         st.markdown(f"**The fits agree** on {count(len(table), 'variable')}, and on every role.")
@@ -130,7 +130,7 @@ def show_fits(comparison: Comparison, named: dict[str, Settings]) -> None:
         comparison.overview.reset_index(),
         hide_index=True,
         column_config={
-            "Fit": st.column_config.Column(width=20 + 7 * max(map(len, named))),
+            "Fit": st.column_config.Column(width=20 + 7 * max(map(len, comparison.overview.index))),
             **dict.fromkeys(["Frailty variance", "Frailty power"], st.column_config.NumberColumn(format="%.2f")),
         },
         placeholder="–",

@@ -49,6 +49,8 @@ def corrections(draft: Draft, stages: Stages) -> DeltaGenerator | None:
     if stages.table:
         with st.expander("Who is in the cohort", "rules" in draft.opened, icon=":material/filter_alt:"):
             hospital.rules(draft, stages.table, dated)
+            if stages.cohort and stages.cohort.flow and has_rules(draft.recipe):
+                report.patient_flow(stages.cohort.flow)
     if stages.main or several:
         with st.expander("Tables, codes and results", "tables" in draft.opened, icon=":material/table:"):
             hospital.tables(draft, stages)

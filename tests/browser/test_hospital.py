@@ -9,13 +9,13 @@ def test_the_sample_becomes_adults_with_heart_failure_and_a_subgroup_is_kept_bes
     dashboard.press("Four hospitals")
     dashboard.main.get_by_role("textbox", name="Index codes").fill("I50")
     dashboard.main.get_by_role("spinbutton", name="Youngest age").click()
-    dashboard.settle().type("Youngest age", "18").choose("Patient flow")
+    dashboard.settle().type("Youngest age", "18")
     cohort = sw.load_cohort("sample_data/four_hospitals.zip", index_codes="I50", min_age=18)
     flow = dashboard.written("stVegaLiteChart")
     assert f"{cohort.n_patients:,} analysed" in flow and "excluded: no stay with code I50" in flow
 
     dashboard.go("Compare").choose("Fit a subgroup").pick("Patients by", "lives_alone").pick("With the values", "1")
-    assert "lives_alone 1" in dashboard.press("Fit this subgroup").written("stVegaLiteChart")
+    assert "lives_alone = 1" in dashboard.press("Fit this subgroup").written("stVegaLiteChart")
 
 
 def test_several_files_are_dropped_at_once_and_mixed_units_are_asked_about(dashboard, tmp_path):

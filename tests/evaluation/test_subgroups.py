@@ -15,7 +15,7 @@ def test_a_subgroup_extends_the_flow_and_keeps_the_reference_levels():
     assert list(some.ids) == list(WHOLE.ids[wanted]) and some.flow.analysed == wanted.sum()
     assert [reason for reason, _ in some.flow.excluded[1:]] == [
         "not with number at least 3",
-        "not with treatment placebo or thiotepa",
+        "not with treatment = placebo or thiotepa",
     ]
     assert some.references == {"treatment": encoding_of(WHOLE).groups[0].reference}
 

@@ -16,6 +16,7 @@ from _ui.tables import download_csv
 from _ui.text import count, escape
 from swjm_core.analysis import load_analysis
 from swjm_core.cohort.cohort import Cohort
+from swjm_core.cohort.flow import Flow
 from swjm_core.cohort.kinds import PARTS, Layout
 from swjm_core.cohort.options import TIME_UNITS
 from swjm_core.cohort.problems import ACCEPTING, Check, Problems
@@ -126,10 +127,7 @@ def details(table: Table, cohort: Cohort) -> None:
     with file:
         preview(table)
     if cohort.flow:
-        from swjm_core.charts.flow import flow_chart  # the first page needs no charts
-
-        steps = "; ".join(f"{step}, {patients:,}" for step, patients in cohort.flow.to_frame().itertuples(index=False))
-        flow.altair_chart(flow_chart(cohort.flow), width="content", alt=steps)
+        patient_flow(cohort.flow, flow)
     with notes:
         _notes(table, cohort)
         if cohort.left_out is not None and len(cohort.left_out):
@@ -138,6 +136,13 @@ def details(table: Table, cohort: Cohort) -> None:
             download_csv("Download this list", cohort.left_out.set_index("table"), "left_out.csv")
     with clean:
         cleaned(cohort)
+
+
+def patient_flow(flow: Flow, place: Any = st) -> None:
+    from swjm_core.charts.flow import flow_chart  # the first page needs no charts
+
+    steps = "; ".join(f"{step}, {patients:,}" for step, patients in flow.to_frame().itertuples(index=False))
+    place.altair_chart(flow_chart(flow), width="content", alt=steps)
 
 
 def cleaned(cohort: Cohort) -> None:

@@ -121,7 +121,7 @@ def reading(draft: Draft) -> None:
 
 
 def sheet(draft: Draft, stages: Stages) -> None:
-    if stages.main and len(stages.main.sheets) > 1:
+    if stages.main and len(stages.main.sheets) > 1 and not (stages.tables and stages.tables.names):
         chosen = draft.bound("sheet", stages.main.sheet, lambda name: draft.set_option("sheet", name))
         st.selectbox("Sheet", stages.main.sheets, width=320, **chosen)
 

@@ -58,7 +58,8 @@ class Coded:
 
     def known(self, kinds: Flags) -> Flags:
         """(rows,) whether the patient has had any of these kinds of code by then."""
-        return self._earliest(self._entries(kinds)) <= self.anchors.known_until
+        first = self._earliest(self._entries(kinds))
+        return np.isfinite(first) & (first <= self.anchors.known_until)
 
     def first_after_entry(self, wanted: Sequence[str]) -> Floats:
         """(rows,) the time of the patient's first such code after time 0, or infinity."""

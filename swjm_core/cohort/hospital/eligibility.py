@@ -59,10 +59,10 @@ def meets(column: Column, condition: Condition) -> Flags:
 
 
 def describe(name: str, condition: Condition) -> str:
-    """'sex F', 'age at least 65'."""
+    """'sex = F', 'age at least 65'."""
     if isinstance(condition, Mapping):
         return f"{name} " + " and ".join(f"{COMPARISONS[limit][1]} {label(at)}" for limit, at in condition.items())
-    return f"{name} {_either(condition)}"
+    return f"{name} = {_either(condition)}"
 
 
 def _either(values: Sequence[str]) -> str:

@@ -175,6 +175,8 @@ def open_export(source: Any, reading: Reading) -> Export:
     else:
         files = [raw_table(source, reading)]
     found = [table for file in files for table in _tables_in(file)]
+    loose = {table.name for table in found if table in files}  # such a file replaces its namesake in a zip or folder
+    found = [table for table in found if table in files or table.name not in loose]
     if not found:
         raise InputError(f"No table was found there. Tables are files that end in {', '.join(SUFFIXES)}.")
     if len(found) > MOST_FILES:

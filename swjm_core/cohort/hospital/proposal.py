@@ -25,7 +25,7 @@ TABLE_NAMES = {
     "patients": r"patients?|persons?|people|demograph\w*",
 }
 STAY_ID = rf"(stay|spell|episode|visit|encounter|enc|admission|adm|hadm|case)( occurrence)? ?{SERIAL}?"
-TIME = r".*\b(date|time|datetime|dt|dttm|days?|weeks?|months?|years?|when)\b.*"
+TIME = r".*\b(date|time|datetime|dt|dttm|days?|weeks?|months?|years?|when|taken|drawn|collected|sampled|recorded)\b.*"
 TESTS = r"(test|lab|analyte|item|measure\w*|parameter|component|assay|observation|variable|investigation)"
 DIAGNOSIS = r"(.* )?(icd ?\d*( ?cm)?|diagnos[ie]s|diag|dx)( code)?( ?\d+)?"
 # For each part, the surest pattern first.
