@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from swjm_core.cohort.hospital.eligibility import Entry, entry_by_stay, has_rule
 from swjm_core.cohort.hospital.episodes import past_use, whole_stays
 from swjm_core.cohort.hospital.linking import Linked
 from swjm_core.cohort.hospital.standards import KNOWN
-from swjm_core.cohort.hospital.vocabulary import INDICES, SCORE
+from swjm_core.cohort.hospital.vocabulary import INDICES, SCORE, among
 from swjm_core.cohort.kinds import Admissions
 from swjm_core.cohort.layouts.stays import read_stays
 from swjm_core.cohort.recipe import Candidate, Recipe
@@ -20,7 +21,9 @@ from swjm_core.cohort.spans import Timeline
 from swjm_core.errors import InputError
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import NUMBER, Column
+from swjm_core.tables.notes import Note
 from swjm_core.tables.spelling import fold
+from swjm_core.words import listed
 
 FREQUENT, FREQUENT_SHARE = 10, 0.05  # a candidate concerns so many patients, or this share of a small cohort
 
@@ -84,7 +87,7 @@ def with_candidates(timeline: Timeline, linked: Linked, recipe: Recipe) -> Timel
         score = existing_score(next(named, None) or records.table[recipe.existing_score])
         candidates.pop(score.name, None)
         scores = {score.name: score.values} | scores
-    records.notes += linked.notes()
+    records.notes += [*linked.notes(), *_unmatched(linked, recipe)]
     if isinstance(layout, Admissions):  # what was looked for and not found is not looked for in later exports
         layout = replace(layout, planned=layout.planned or False, inpatient=layout.inpatient or False)
     settled = replace(recipe, **linked.settled, candidates=tuple(values) if linked.is_hospital else None, layout=layout)
@@ -96,6 +99,13 @@ def with_candidates(timeline: Timeline, linked: Linked, recipe: Recipe) -> Timel
         recipe=settled,
         left_out=linked.left_out() if linked.is_hospital else None,
     )
+
+
+def _unmatched(linked: Linked, recipe: Recipe) -> list[Note]:
+    """A code of the user's that no record has is often a slip."""
+    typed = dict.fromkeys(chain(recipe.index_codes, recipe.readmission_codes, *recipe.code_lists.values()))
+    absent = [code for code in typed if linked.coded and not among([code], linked.coded.kinds).any()]
+    return [Note(f"No record has the code {listed(absent)}. Check the spelling.", review=True)] if absent else []
 
 
 def existing_score(column: Column) -> Column:

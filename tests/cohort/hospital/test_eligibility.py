@@ -67,6 +67,11 @@ def test_transfers_join_their_stay(stays, options, next_day):
     assert [who for who, day in readmissions(load(stays, **options)) if day == 1] == next_day
 
 
+def test_a_code_that_matches_nothing_is_pointed_out():
+    notes = load(STAYS, codes=CODES, index_codes=["I50", "150"], code_lists={"lungs": ["J44", "JJ4"]}).notes
+    assert "No record has the code '150', 'JJ4'. Check the spelling." in notes
+
+
 def test_a_transfer_has_the_whole_stays_length():
     assert at_discharges(load(STAYS, codes=CODES)).loc["C", "length_of_stay"].tolist() == [9]
 
