@@ -116,9 +116,10 @@ def saved_settings(args: argparse.Namespace) -> Settings | None:
     return load_analysis(args.settings).settings if args.settings else None
 
 
-def cohort_from_options(args: argparse.Namespace) -> Cohort:
+def cohort_from_options(args: argparse.Namespace, recipe: Recipe | None = None) -> Cohort:
+    """The flags change the recipe of any saved settings, or else this `recipe`."""
     try:
-        cohort = _cohort(args, load_analysis(args.settings) if args.settings else None)
+        cohort = _cohort(args, load_analysis(args.settings) if args.settings else None, recipe or Recipe())
     except Question as question:
         raise InputError(f"{question}\n{HINTS[question.option]}") from None
     except Problems as problems:
@@ -150,11 +151,11 @@ def _options(args: argparse.Namespace, saved: Analysis | None) -> Options:
     return replace(options, accept=[*options.accept, *(args.accepted or ())])
 
 
-def _cohort(args: argparse.Namespace, saved: Analysis | None) -> Cohort:
+def _cohort(args: argparse.Namespace, saved: Analysis | None, recipe: Recipe) -> Cohort:
     options = _options(args, saved)
     if saved:
         saved.require_patients(args.patients is not None)
-    recipe = recipe_from_options(args, saved.recipe if saved else Recipe())
+    recipe = recipe_from_options(args, saved.recipe if saved else recipe)
     apart = {part: getattr(args, part) for part in ("patients", "codes", "measurements")}
     tables = arrange(*gather(args.file, options, **apart), recipe)
     named = (saved.layout.given() if saved else {}) | {

@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 
 import swjm_core as sw
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.commands.data_options import add_data_options, cohort_from_options, saved_settings
 from swjm_core.commands.model_options import add_model_options, add_scheduler_option, settings_from_options
 from swjm_core.commands.output import print_json, require_output
 from swjm_core.commands.progress import terminal_monitor
 from swjm_core.errors import InputError, require_choice
 from swjm_core.evaluation.validation.check_wording import effects_text, residuals_text
+from swjm_core.evaluation.validation.outside import recipe_for
 from swjm_core.evaluation.validation.refitting import FORECAST
 from swjm_core.evaluation.validation.result import APPARENT
 from swjm_core.evaluation.validation.wording import readable_subgroups
@@ -75,15 +77,17 @@ def _outside(args: argparse.Namespace, monitor: Monitor) -> sw.Validation:
     # The model's own levels and columns count, whatever pooling and screening would make of this file.
     args.rare_level = args.rare_level or 0
     args.covariates = args.covariates or [*model.variables, *filter(None, [args.by])]
-    return sw.validate(_cohort(args), model, same_units=args.same_units, monitor=monitor, **_asked(args))
+    return sw.validate(
+        _cohort(args, recipe_for(model)), model, same_units=args.same_units, monitor=monitor, **_asked(args)
+    )
 
 
 def _asked(args: argparse.Namespace) -> dict[str, Any]:
     return {"times": args.times, "horizon": args.horizon, "start": STARTS.get(args.discharges)}
 
 
-def _cohort(args: argparse.Namespace) -> sw.Cohort:
-    cohort = cohort_from_options(args)
+def _cohort(args: argparse.Namespace, recipe: Recipe | None = None) -> sw.Cohort:
+    cohort = cohort_from_options(args, recipe)
     if args.by is not None:
         require_choice("--by", args.by, cohort.covariates.columns)
     return cohort

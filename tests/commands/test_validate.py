@@ -1,7 +1,10 @@
 import json
+from pathlib import Path
 
 import swjm_core as sw
 from swjm_core.cli import main
+
+HOSPITALS = ("Northtown", "Eastville")
 
 
 def test_validate_save_and_score_another_file(tmp_path, capsys):
@@ -42,3 +45,14 @@ def test_validate_save_and_score_another_file(tmp_path, capsys):
     ):
         assert main(["validate", *words]) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_another_hospitals_tables_are_read_by_the_models_recipe(tmp_path, capsys):
+    tables, model = Path(__file__).parents[2] / "sample_data" / "four_hospitals.zip", tmp_path / "model.json"
+    own, other = (sw.load_cohort(tables, index_codes="I50", where={"hospital": [name]}) for name in HOSPITALS)
+    sw.fit_prespecified(own, list(own.covariates)[-3:], frailty=False).save(model)
+    words = ["--model", str(model), "--where", f"hospital={HOSPITALS[1]}", "--times", "30", "--json"]
+    assert main(["validate", str(tables), *words]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert record["validated_on"] == f"an outside cohort of {other.n_patients} patients"
+    assert [row["score"] for row in record["versus"]] == ["LACE", "LACE"]

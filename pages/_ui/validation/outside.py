@@ -12,7 +12,7 @@ from _ui.text import escape
 from swjm_core.cohort.options import Options
 from swjm_core.display.model_card import cohort_text
 from swjm_core.errors import InputError
-from swjm_core.evaluation.validation.outside import unit_questions
+from swjm_core.evaluation.validation.outside import recipe_for, unit_questions
 
 MODEL, FILE, DRAFT = "validation-model", "validation-file", "validation-draft"
 
@@ -78,7 +78,8 @@ def _open(file: File) -> None:
 def _draft(file: File, estimate: sw.Estimate) -> Draft:
     """The model's covariates with no level pooled, in the layout of the cohort under study if the columns are there."""
     categories = [variable.name for variable in estimate.encoding.inputs if variable.is_text]
-    draft = Draft(file, options=Options(rare_level=0, categorical=categories), listed=tuple(estimate.encoding.names))
+    options = Options(rare_level=0, categorical=categories)
+    draft = Draft(file, recipe=recipe_for(estimate), options=options, listed=tuple(estimate.encoding.names))
     own, table = drafts.published(), draft.run().main
     if own and table and (layout := own.run().layout) and all(map(table.find, layout.columns())):
         draft.kind = type(layout).__name__.lower()

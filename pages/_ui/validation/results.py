@@ -111,7 +111,8 @@ def _discharges(view: View) -> None:
     widgets.section(
         f"First and later discharges, {view.within}",
         "Those who have been readmitted do worse, so both kinds together are easier to rank than either. The Patient "
-        "page gives the verdict for the patient's own kind. The best calibration slope is 1, and intercept 0.",
+        "page gives the verdict for the patient's own kind. A death is an event for each discharge that it followed in "
+        "time. The best calibration slope is 1, and intercept 0.",
     )
     st.dataframe(wording.readable_discharges(view.result.by_discharge(view.time, view.kind)), hide_index=True)
 

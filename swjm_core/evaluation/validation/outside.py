@@ -7,6 +7,7 @@ import pandas as pd
 
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.cohort.observed import observed_risks
+from swjm_core.cohort.recipe import Recipe
 from swjm_core.display.horizons import duration_text
 from swjm_core.errors import InputError
 from swjm_core.prediction.estimate import Estimate
@@ -21,6 +22,12 @@ OTHER_CLOCK = 3.5  # the two closest time units, weeks and months, differ by a f
 OTHER_SCALE = 5  # between two medians of a measurement
 OTHER_PLACE = 3  # the same, in the model's standard deviations
 FEWEST_EVENTS = 10  # to tell a cohort's pace from
+SHARED_RULES = ("index_codes", "min_age", "max_age", "code_lists", "lookback", "readmission_codes", "candidates")
+
+
+def recipe_for(estimate: Estimate) -> Recipe:
+    """How to make the model's kind of cohort from other tables. Its dates, filters and tables' names were its own."""
+    return Recipe(**{name: getattr(estimate.recipe, name) for name in SHARED_RULES}) if estimate.recipe else Recipe()
 
 
 def in_models_time(estimate: Estimate, cohort: Cohort) -> tuple[Cohort, list[str]]:

@@ -6,9 +6,11 @@ from scipy.special import chdtr
 from swjm_core.cohort.cohort import Cohort
 from swjm_core.evaluation.validation.outside import columns_for, unseen_levels
 from swjm_core.prediction.estimate import Estimate
-from swjm_core.prediction.population import follow_up_marks
+from swjm_core.prediction.population import Description, follow_up_marks
 
 TOO_ALIKE = 1e-4  # the chance that other patients, even of the same hospital, would match a model's averages so well
+ALIKE = 1e-2  # enough, where the counts are also those of the model's cohort give or take a few patients
+FEW = 0.01  # of the patients
 MOST_TERMS = 200  # more add only cost
 
 
@@ -42,7 +44,14 @@ def is_too_alike(estimate: Estimate, cohort: Cohort) -> bool:
     variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(table[varies])))
     free = variances > 1e-8
     distance = ((gaps @ axes[:, free]) ** 2 / variances[free]).sum() / (1 / cohort.n_patients + 1 / known.n_patients)
-    return bool(chdtr(free.sum(), distance) < TOO_ALIKE)
+    return bool(chdtr(free.sum(), distance) < (ALIKE if _differs_by_a_few(known, cohort) else TOO_ALIKE))
+
+
+def _differs_by_a_few(known: Description, cohort: Cohort) -> bool:
+    """Whether adding a few patients, or leaving a few out, could turn the model's counts into the cohort's."""
+    gaps = np.subtract((cohort.n_patients, cohort.n_readmissions, cohort.n_deaths), known[:3])
+    patients, readmissions, deaths = gaps * np.sign(gaps[0])
+    return bool(0 < patients <= max(FEW * known.n_patients, 1) and readmissions >= 0 and 0 <= deaths <= patients)
 
 
 def shared_events(own: Cohort, other: Cohort) -> float:

@@ -74,14 +74,14 @@ class Validation(Predictions):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        rows = self.rows().dropna(subset="brier")
-        if not rows["carried"].any():
+        rows = self.rows().dropna(subset="brier").query("carried > 0")
+        if rows.empty:
             return self.remarks
         return (
             *self.remarks,
-            f"At late times, the predictions for up to {counted(rows['carried'].max(), 'discharge')} run past the "
-            "model's follow-up. They keep their last supported risk, which may be too low: leaving them out would bias "
-            "the scores.",
+            f"From {self.time_name(rows['time'].min())} on, the predictions for up to "
+            f"{counted(rows['carried'].max(), 'discharge')} run past the model's follow-up. They keep their last "
+            "supported risk, which may be too low: leaving them out would bias the scores.",
         )
 
     def checks(self, monitor: Monitor | None = None) -> tuple[pd.DataFrame, pd.DataFrame] | None:

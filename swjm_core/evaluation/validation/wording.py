@@ -64,6 +64,7 @@ def readable_discharges(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `Validation.by_discharge` at one time as text."""
     rows = rows.sort_values("outcome", ascending=False, kind="stable")
     table = readable_metrics(rows, str).drop(columns=["Within", "Brier score", "Brier, no covariates"])
+    table["AUC"] = [bracketed(row, "auc") for row in rows.itertuples()]
     table.insert(1, "Scored", rows["start"].map(DISCHARGE_TITLES))
     table.insert(2, "Verdict", rows["grade"].map(str))
     table.insert(3, "Discharges", rows["discharges"].map("{:,}".format))
