@@ -164,9 +164,9 @@ def _cohort(args: argparse.Namespace, saved: Analysis | None, recipe: Recipe) ->
     table, layout = _layout(args, main_table(tables, named, recipe, options), saved, usual_parts(tables, recipe))
     with terminal_monitor() if tables.long else nullcontext() as monitor:
         timeline = follow(link(table, layout, options, tables, recipe, monitor), recipe, options)
-    covariates = column_names(table, args.covariates) or (saved.covariates if saved else None)
+    known = replace(table, columns={**table.columns, **timeline.candidates})
+    covariates = column_names(known, args.covariates) or (saved.covariates if saved else None)
     if args.exclude:
-        known = replace(table, columns={**table.columns, **timeline.candidates})
         off = {known[name].name for name in column_names(known, args.exclude)}
         off |= set(screen(timeline)) if covariates is None else set()
         covariates = [name for name in covariates or timeline.candidates if known[name].name not in off]

@@ -36,7 +36,7 @@ def _front(validated: Validated, metric: Metric, scorecard: Scorecard, estimate:
 
 def _scores(metric: Metric) -> dict[str, str]:
     def number(value: float | None, digits: int) -> str:
-        return "n/a" if value is None else f"{value:.{digits}f}"
+        return "n/a" if value is None else f"{value:z.{digits}f}"
 
     return {
         "AUC (95% interval)": auc_text(metric),
