@@ -15,7 +15,7 @@ CURVE_HEIGHT = 110
 BAR_HEIGHT = 15
 BY_DASHES = {"symbolType": "stroke", "symbolStrokeWidth": 3}  # a legend that survives a printer without colour
 SMALLEST_SCALE = 0.7
-SHEET, USUAL_TEXT, PER_CHARACTER = 950, 700, 0.13  # pixels of a Letter page; characters it holds; pixels for each more
+SHEET, USUAL_TEXT, PER_CHARACTER = 950, 450, 0.13  # pixels of a Letter page; characters it holds; pixels for each more
 PER_VALIDATION = 450  # the characters that would take as much room as its verdicts
 
 
