@@ -175,7 +175,7 @@ def test_a_failed_validation_is_said_at_the_top(open_page, sample_fit):
         validations=(Validated("held out", "folds", str(Verdict(findings, "")), Grade.POOR),)
     )
     app = upload(open_page("what_if.py"), model_bytes(model))
-    assert ":red-badge[Worst verdict: do not rely on it" in app.main.caption[0].value
+    assert ":red-badge[Worst verdict at any horizon: do not rely on it" in app.main.caption[0].value
     assert "Death: do not rely on it." in text(app)
 
 

@@ -55,7 +55,7 @@ def status(estimate: sw.Estimate) -> str:
         return ":orange-badge[Not validated]"
     grade = worst([*(own.grade for own in card.validations), *(own.grade for own in card.metrics)])
     if grade in WARNING_COLOURS:
-        return f":{WARNING_COLOURS[grade]}-badge[Worst verdict: {grade.lower()}]"
+        return f":{WARNING_COLOURS[grade]}-badge[Worst verdict at any horizon: {grade.lower()}]"
     return ":blue-badge[Validation results below]"
 
 
