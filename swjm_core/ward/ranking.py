@@ -203,7 +203,6 @@ def _repeats(table: pd.DataFrame, values: Values) -> Flags:
 def _counts(table: pd.DataFrame, standing: np.ndarray, repeats: Flags) -> list[str]:
     ranked, ids = table[standing == Standing.RANKED], table.get("patient", pd.Series(dtype="str"))
     counts = {
-        "Listed first without a forecast, so check them by hand": (standing == Standing.TO_CHECK).sum(),
         "Listed more than once, because their rows differ": ids[ids.duplicated() & ids.str.contains("[1-9]")].nunique(),
         "Less personal, because a value is unknown": (ranked["unknown"] != "").sum(),
         "With a value outside the cohort's range (check it, and its unit)": (ranked["outside_range"] != "").sum(),

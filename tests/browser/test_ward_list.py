@@ -7,6 +7,8 @@ import pandas as pd
 import swjm_core as sw
 from swjm_core.cli import main
 from swjm_core.prediction.scorecard import EVERY
+from tests.browser.driver import Dashboard
+from tests.conftest import serving
 
 
 def downloaded(dashboard, button, file):
@@ -42,3 +44,27 @@ def test_the_hospital_sample_becomes_a_validated_call_list(dashboard, hospital_t
     stays = str(hospital_tables / "stays.csv")
     assert main(["predict", str(model), stays, *flags, "--as-of", "2024-12-31", "--calls", "20", "--csv"]) == 0
     pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(capsysbinary.readouterr().out)), on_page)
+
+
+def test_a_messy_list_keeps_everybody_and_its_file_holds_what_was_typed_last(browser, sample_model, tmp_path):
+    (ward := tmp_path / "ward.csv").write_text(
+        "Name,Hospital number,Bed,Age,NYHA,Smoking,Albumin (g/L),COPD\n"
+        "<b>Abel</b>,TBC,01,pending,3,Ex-smoker,38,Yes\n"
+        "Brown,TBC,02,>90,I,Unknown,3.1,No\n"
+        "Clark,0031,03,71,II,Never,35,2\n"
+        "Sum,0047,04,84,IV,Current,30,Yes\n"
+    )
+    with serving(tmp_path, "--model", str(sample_model)) as url:
+        nurse = Dashboard(browser, url).open().go("Ward list").attach(ward)
+        assert all(part in nurse.text for part in ("<b>Abel</b>", "Sum · 0047", "another unit?", "Smoking 'Ex-smoker'"))
+        nurse.choose("Columns and values").pick("“Ex-smoker” in Smoking", "Former").go("What if").go("Ward list")
+        nurse.field("We can phone").fill("1")
+        listed = pd.read_csv(downloaded(nurse, "Ranked list", tmp_path / "list.csv"))
+        assert dict(zip(listed["Name"], listed["call"], strict=True)) == {
+            "Brown": False,
+            "Sum": True,
+            "<b>Abel</b>": False,
+            "Clark": False,
+        }
+        assert "Ex-smoker" not in nurse.text
+        nurse.page.context.close()

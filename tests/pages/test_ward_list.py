@@ -57,7 +57,7 @@ def test_what_is_mapped_and_carried_is_remembered_for_the_next_list(ward_list, s
     odd["NYHA class"] = odd["NYHA class"].replace("IV", "severe")
     assert "could not read 'severe'" in text(give(app, odd)).replace("\u2060", "")
     named(app.selectbox, "Systolic").set_value("SBP")
-    named(app.selectbox, "NYHA class:").set_value("IV")
+    named(app.selectbox, "“severe”").set_value("IV")
     named(app.selectbox, "Column with the patient id").set_value("Tag")
     named(app.multiselect, "Also show").set_value(["Team"])
     assert settled(app).dataframe[0].value.drop(columns="Team").equals(clean)
@@ -65,6 +65,14 @@ def test_what_is_mapped_and_carried_is_remembered_for_the_next_list(ward_list, s
     app.switch_page("what_if.py").run().switch_page("ward_list.py").run()
     assert give(app, patients).dataframe[0].value.equals(clean)  # a list without those columns
     assert give(app, odd).dataframe[0].value.drop(columns="Team").equals(clean)
+
+
+def test_a_doubtful_value_can_be_corrected_on_the_page(ward_list, sample_model, patients):
+    app = give(ward_list(sample_model), patients)
+    clean, albumin = app.dataframe[0].value, patients.loc[3, "Albumin (g/L)"]
+    patients.loc[3, "Albumin (g/L)"] = 0.5
+    assert "another unit?" in give(app, patients).table[0].value["Check"][0]
+    assert named(app.number_input, "“0.5”").set_value(albumin).run().dataframe[0].value.equals(clean)
 
 
 def test_a_list_with_no_known_column_can_still_be_mapped(ward_list, sample_model):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 import swjm_core as sw
-from _ui import state, widgets
-from _ui.patient import inputs, printing
+from _ui import handover, state, widgets
+from _ui.patient import inputs
 from _ui.patient import model as patient_model
 from _ui.patient.history import history as ask_history
 from _ui.text import escape
@@ -59,7 +59,7 @@ def _answers(
     history = ask_history(form, estimate, past)
     with buttons:
         horizon = choose_horizon(estimate, key, history)
-        print_it = printing.button()
+        print_it = st.button("Report to print", "patient-print", icon=":material/print:")
     headlines = st.container()
     if values:
         widgets.section("What if?", ASSOCIATIONS)
@@ -73,7 +73,7 @@ def _answers(
         _headlines(forecast)
     _details(forecast)
     if print_it:
-        printing.send(forecast)
+        handover.send(sw.patient_report(forecast).encode(), "patient_report.html")
 
 
 def choose_horizon(estimate: sw.Estimate, key: str, history: sw.History | None = None) -> float:

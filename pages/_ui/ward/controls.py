@@ -61,7 +61,7 @@ def dates(desk: Desk, period: Period | None) -> None:
         shown = show_date(seconds) if np.isfinite(seconds) else getattr(desk.scope, name)
         value = date.fromisoformat(shown[:10]) if shown else None
         chosen = desk.bound(name, value, partial(_keep_date, desk, name))
-        st.date_input(label, None, EARLIEST, LATEST, format="YYYY-MM-DD", width=150, **chosen)
+        st.date_input(label, None, EARLIEST, LATEST, format="YYYY-MM-DD", width=175, **chosen)
 
 
 def _keep_date(desk: Desk, name: str, chosen: date | None) -> None:

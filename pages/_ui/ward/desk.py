@@ -28,12 +28,13 @@ class Desk:
     model_key: str = ""
     uploads: int = 0
     was_dated: bool = False  # whether these files were last read as dated stays
+    wants_file: bool = False  # the list was asked for, and is sent as soon as it is up to date
     _kept: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # results, each with what it was made from
 
     def take(self, files: list[File]) -> None:
         """New files, or none. What was said about the last ones' dates and format goes with them."""
         self.files, self.scope, self.was_dated = tuple(files), Scope(id=self.scope.id), False
-        self.uploads, self._kept = self.uploads + 1, {}
+        self.uploads, self.wants_file, self._kept = self.uploads + 1, False, {}
         state.workspace().drop_job(JOB)
         state.workspace().results.pop(JOB, None)
 

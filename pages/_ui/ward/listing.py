@@ -6,18 +6,23 @@ import pandas as pd
 import streamlit as st
 
 import swjm_core as sw
-from _ui import tables, widgets
+from _ui import handover, widgets
 from _ui.text import count, escape
 from _ui.ward.desk import Desk
 from swjm_core.charts.theme import OUTCOME_COLOURS
 from swjm_core.cohort.hospital.census import Status
+from swjm_core.display.model_card import judgements
 from swjm_core.display.wording import percent_text
+from swjm_core.prediction.scorecard import Grade
+from swjm_core.tables.export import to_csv
 from swjm_core.ward import wording
 from swjm_core.ward.ranking import FLAGS, TITLES, Ranking, Standing
 from swjm_core.ward.roster import Roster
 
 MOST_CARDS = 100  # rows that are written out in full
+MOST_NAMES = 3  # of a patient's unknown values
 MOST_ROWS = 1000  # in a table that scrolls
+GRADE_COLOURS: dict[Grade | None, str] = {Grade.GOOD: "green", Grade.LIMITED: "orange", Grade.POOR: "red"}
 BREAK = "  \n"
 
 
@@ -25,11 +30,11 @@ def show(desk: Desk, estimate: sw.Estimate, roster: Roster, ranking: Ranking) ->
     when = wording.horizon_text(estimate, roster, ranking)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.markdown(f"**{escape(wording.who_text(roster, ranking))}**")
-        whole = wording.to_file(estimate, roster, ranking.table, ranking.time)
-        tables.download_csv("Ranked list (CSV)", whole, "ranked_patients.csv")
+        st.button("Ranked list (CSV)", icon=":material/download:", on_click=setattr, args=[desk, "wants_file", True])
+    _verdicts(estimate, roster, ranking, when)
     widgets.notes(ranking.notes)
     if len(to_check := ranking.part(Standing.TO_CHECK)):
-        widgets.section(wording.HEADINGS[Standing.TO_CHECK], "Their risk may be high. Correct the cell to rank them.")
+        widgets.section(wording.HEADINGS[Standing.TO_CHECK], "Their risk may be high.")
         _written_out(to_check, ranking, {})
     if len(ranked := ranking.part(Standing.RANKED)):
         if "call" in ranked:
@@ -37,6 +42,16 @@ def show(desk: Desk, estimate: sw.Estimate, roster: Roster, ranking: Ranking) ->
         widgets.section("Everybody, by risk", f"Risks {escape(when)}. {wording.start_text(roster)}")
         _scrolling(ranked, ranking)
     _unranked(desk, ranking)
+    if desk.wants_file:
+        handover.send(to_csv(wording.to_file(estimate, roster, ranking.table, ranking.time)), "ranked_patients.csv")
+        desk.wants_file = False
+
+
+def _verdicts(estimate: sw.Estimate, roster: Roster, ranking: Ranking, when: str) -> None:
+    """What validation found for the very risk that the list is ranked by."""
+    found = judgements(estimate, ranking.by, ranking.time, roster.readmitted)
+    if badges := [f":{GRADE_COLOURS.get(own.grade, 'gray')}-badge[{own.sample}: {own.text.lower()}]" for own in found]:
+        st.markdown(f"Validation of the risk of {ranking.by} {escape(when)}: {' '.join(badges)}")
 
 
 def _calls(called: pd.DataFrame, estimate: sw.Estimate, roster: Roster, ranking: Ranking, when: str) -> None:
@@ -83,6 +98,8 @@ def _now(row: dict[str, Any]) -> str:
 
 
 def _flag(kind: str, text: str) -> str:
+    if kind == "unknown" and len(names := text.split("; ")) > MOST_NAMES:
+        return f"{len(names)} values unknown"
     return text[0].upper() + text[1:] if kind in ("question", "remark") else f"{TITLES[kind]}: {text}"
 
 
@@ -114,7 +131,7 @@ def _unranked(desk: Desk, ranking: Ranking) -> None:
         everyone = desk.bound("everyone", desk.choices.everyone, lambda on: desk.choose(everyone=on))
         st.toggle("Rank patients outside the model's cohort too, though their risks are less sure", **everyone)
     if len(outside):
-        _scrolling(outside, ranking)
+        _scrolling(outside.sort_values("status", key=lambda own: own != Status.IN_HOSPITAL, kind="stable"), ranking)
     if len(died):
         widgets.section(wording.HEADINGS[Standing.DIED])
         _scrolling(died, ranking)

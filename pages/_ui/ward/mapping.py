@@ -18,13 +18,15 @@ WIDTH = 230
 
 
 def panel(desk: Desk, roster: Roster, values: Values) -> None:
-    to_settle = len(values.absent) + sum(len(own.unreadable_cells) for own in values.cells.values())
+    counts = {"variable": len(values.absent), "cell": sum(len(own.unreadable_cells) for own in values.cells.values())}
     with st.expander("Columns and values", icon=":material/table_edit:", key="ward-mapping"):
         _shown_columns(desk, roster, values)
         _meanings(desk, values)
         _columns(desk, values)
-    if to_settle:
-        st.caption(f"{count(to_settle, 'thing')} in the list can be settled under Columns and values.")
+    if unsettled := [count(number, noun) for noun, number in counts.items() if number]:
+        st.caption(
+            f"Could not find or read {' and '.join(unsettled)}. You can point them out under Columns and values."
+        )
 
 
 def _shown_columns(desk: Desk, roster: Roster, values: Values) -> None:
@@ -47,7 +49,7 @@ def _meanings(desk: Desk, values: Values) -> None:
     st.markdown("**What these cells mean**")
     with st.container(horizontal=True):
         for variable, cell in offered:
-            label, now = escape(f"{variable.name}: “{cell}”"), values.cells[variable.name].meaning(cell)
+            label, now = escape(f"“{cell}” in {variable.name}"), values.cells[variable.name].meaning(cell)
             keep = partial(_keep_meaning, desk, variable.name, cell)
             if variable.choices:
                 text = UNKNOWN if now is None else variable.text(now)
@@ -59,9 +61,10 @@ def _meanings(desk: Desk, values: Values) -> None:
 
 
 def _odd_cells(desk: Desk, variable: Input, values: Values) -> list[str]:
-    """Those that were unreadable, respelled or explained. Beside a stray 2, even a 1 may not mean yes."""
+    """Those that were unreadable, doubtful, respelled or explained. Beside a stray 2, even a 1 may not mean yes."""
     own = values.cells[variable.name]
-    odd = {*own.unreadable_cells, *own.matched, *desk.choices.values.get(variable.name, ())}
+    doubtful = own.written[list(variable.questions(values.frame[variable.name]))]
+    odd = {*own.unreadable_cells, *doubtful, *own.matched, *desk.choices.values.get(variable.name, ())}
     if variable.choices and not variable.is_text and "2" in odd:
         odd.add("1")
     return [cell for cell in own.written.remove_unused_categories().categories if cell in odd] if odd else []
