@@ -76,7 +76,7 @@ def _resembles(name: str, header: str) -> bool:
     initials = "".join(word[0] for word in own)
     within = bool(own and theirs) and (set(own) <= set(theirs) or set(theirs) <= set(own))
     spelt_alike = SequenceMatcher(None, " ".join(own), " ".join(theirs)).ratio() >= ALIKE
-    return within or spelt_alike or (len(initials) > 1 and "".join(theirs).endswith(initials))
+    return within or spelt_alike or (len(initials) > 1 and "".join(theirs) == initials)
 
 
 def _bare(name: str) -> list[str]:

@@ -34,8 +34,9 @@ def drivers(inputs: list[Input], values: pd.DataFrame, readmissions: Floats, log
         rows, places = np.nonzero((top == k) & (logs[:, [k]] >= LEAST_DRIVER))
         codes, distinct = pd.factorize((values[variable.name].to_numpy() if variable else readmissions)[rows])
         phrases = [phrase(variable, one) if variable else _history(one) for one in distinct]
-        ratios = np.exp(logs[rows, k].clip(max=200))
-        texts[rows, places] = [f"{phrases[code]} (×{ratio_text(own)})" for code, own in zip(codes, ratios, strict=True)]
+        sizes, ratios = pd.factorize(np.exp(logs[rows, k].clip(max=200)).round(2))
+        factors = [f" (×{ratio_text(ratio)})" for ratio in ratios]
+        texts[rows, places] = np.array(phrases, object)[codes] + np.array(factors, object)[sizes]
     return ["; ".join(filter(None, row)) for row in texts.tolist()]
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from swjm_core.arrays import Flags, Ints, lasts
 from swjm_core.cohort.cohort import Cohort
-from swjm_core.cohort.hospital.census import Status, by_patient
+from swjm_core.cohort.fields import read_outcome
+from swjm_core.cohort.hospital.census import Status, by_patient, with_plain_flags
 from swjm_core.cohort.kinds import Events, Intervals, column_of
 from swjm_core.cohort.load import BUILDERS
 from swjm_core.cohort.options import AS_GIVEN, Options
@@ -16,6 +17,7 @@ from swjm_core.cohort.records import Records
 from swjm_core.cohort.rows import take_rows
 from swjm_core.cohort.sifting import without_repeats
 from swjm_core.cohort.spans import Spans
+from swjm_core.errors import InputError
 from swjm_core.prediction.discharges.table import discharges
 from swjm_core.tables.cells import as_numbers
 from swjm_core.tables.column import Column
@@ -25,7 +27,7 @@ from swjm_core.ward.roster import HISTORY, Roster, with_rows
 
 def followed_roster(table: Table, layout: Intervals | Events) -> Roster:
     options = replace(Options(**AS_GIVEN), repeated_rows="once")
-    records = without_repeats(by_patient(table, layout.id, options), layout)
+    records = without_repeats(by_patient(with_plain_flags(table, layout), layout.id, options), layout)
     table, count = records.table, len(records.ids)
     end = layout.stop if isinstance(layout, Intervals) else layout.time
     order = np.lexsort((np.nan_to_num(as_numbers(table[end]).values, nan=np.inf), records.patient))
@@ -35,7 +37,7 @@ def followed_roster(table: Table, layout: Intervals | Events) -> Roster:
     # A row without a time holds the values of a patient who is only now going home.
     spans, remarks = _readable_spans(records.branch(_is_written(table[end])), layout)
     history = pd.DataFrame(np.nan, range(count), HISTORY) if spans is None else _history(spans).reindex(range(count))
-    died = np.isin(listed, [] if spans is None else spans.patient[spans.death])
+    died = np.isin(listed, records.patient[read_outcome(records.branch(), layout.death, "death", needed=False)])
     who = {
         "row": table.rows[latest],
         "patient": records.ids[listed].astype("str"),
@@ -71,6 +73,9 @@ def _readable_spans(records: Records, layout: Intervals | Events) -> tuple[Spans
             for line in found.to_frame().itertuples():
                 remarks.setdefault(patient_of[line.row], f"history unknown, as on row {line.row} {line.problem}")
             records = records.branch(~np.isin(records.patient, list(remarks)))
+        except InputError as error:  # a whole column is amiss
+            reason = f"history unknown: {str(error).split('. ')[0]}"
+            return None, dict.fromkeys(records.patient.tolist(), reason) | remarks
         else:
             return (spans if len(spans.stop) else None), remarks
     return None, remarks

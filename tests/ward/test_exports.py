@@ -72,6 +72,18 @@ def test_a_patient_gets_the_risk_of_values_and_a_history_worked_out_by_hand(rank
     assert "'soon', not a date" in table["remark"]["NEW2"]
 
 
+def test_a_patients_line_does_not_depend_on_who_else_is_in_the_export(ranked, hospital_model, export):
+    estimate = sw.load_model(hospital_model)
+    whole = ranked(files(export), estimate=estimate).table.iloc[[0, 50, 100]].reset_index(drop=True)
+    few = {name: table[table["patient_id"].isin(whole["patient"])] for name, table in export.items()}
+    alone = ranked(files(few), Scope(as_of="2024-12-31"), estimate).table
+    pd.testing.assert_frame_equal(alone.drop(columns=["rank", "row"]), whole.drop(columns=["rank", "row"]))
+    del few["patients"]
+    without = ranked(files(few), Scope(as_of="2024-12-31"), estimate)
+    assert without.table["rank"].count() == 3
+    assert "no column 'death_date'" in " ".join(without.notes)
+
+
 def test_a_period_without_patients_is_an_empty_list_and_a_stale_export_is_said(ranked, hospital_fit, hospital_tables):
     assert ranked(hospital_tables, Scope(as_of="2001-01-01"), hospital_fit.estimate).table.empty
     notes = ranked(hospital_tables, Scope(as_of="2025-01-20"), hospital_fit.estimate).notes

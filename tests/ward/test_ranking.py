@@ -130,6 +130,21 @@ def test_rows_of_follow_up_give_each_patient_their_own_history(ranked, sample_fi
     assert len(ranked(frame, Scope(history=False), estimate).table) == 9
 
 
+def test_a_stray_outcome_costs_only_that_patients_history(ranked, sample_fit):
+    rows = sample_fit.cohort.to_frame().iloc[:60]
+    clean = ranked(rows).table.set_index("patient").drop(columns="rank")
+    table = ranked(rows.assign(status=[2, *rows["status"][1:]])).table.set_index("patient")
+    assert table["rank"]["SYN0001"] > 0
+    assert "history unknown" in table["remark"]["SYN0001"]
+    pd.testing.assert_frame_equal(table.drop(index="SYN0001", columns="rank"), clean.drop(index="SYN0001"))
+
+
+def test_the_dead_are_not_ranked_even_where_no_time_can_be_read(ranked, sample_fit):
+    rows = sample_fit.cohort.to_frame().iloc[:60]
+    died = ranked(rows.assign(**{"t.stop": "soon"})).part(Standing.DIED)["patient"]
+    assert set(died) == set(rows["id"][rows["status"] == 1]) != set()
+
+
 def test_a_model_that_cannot_forecast_after_a_readmission_lists_such_patients_first(ranked, sample_fit):
     estimate = replace(sample_fit.estimate, background=StoredBackground())
     ranking = ranked(sample_fit.cohort.to_frame().iloc[:4], estimate=estimate)

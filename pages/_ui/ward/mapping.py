@@ -24,9 +24,7 @@ def panel(desk: Desk, roster: Roster, values: Values) -> None:
         _meanings(desk, values)
         _columns(desk, values)
     if unsettled := [count(number, noun) for noun, number in counts.items() if number]:
-        st.caption(
-            f"Could not find or read {' and '.join(unsettled)}. You can point them out under Columns and values."
-        )
+        st.caption(f"Could not find or read {' and '.join(unsettled)}. Point them out under Columns and values.")
 
 
 def _shown_columns(desk: Desk, roster: Roster, values: Values) -> None:

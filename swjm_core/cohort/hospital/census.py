@@ -17,7 +17,7 @@ from swjm_core.cohort.hospital.episodes import Episodes, past_use, whole_stays
 from swjm_core.cohort.hospital.linking import Linked, link_records
 from swjm_core.cohort.ids import identify
 from swjm_core.cohort.join import JoinedTable
-from swjm_core.cohort.kinds import PARTS, Admissions, column_of
+from swjm_core.cohort.kinds import OUTCOMES, PARTS, Admissions, Layout, column_of
 from swjm_core.cohort.layouts.admissions import derived_columns, read_births
 from swjm_core.cohort.layouts.deaths import last_moment, read_deaths
 from swjm_core.cohort.layouts.stays import Stays, day_of, inpatient_rows, latest_of, read_stays
@@ -34,6 +34,7 @@ from swjm_core.tables.column import NUMBER, Column
 from swjm_core.tables.dates import DAY, as_stamps, show_date
 from swjm_core.tables.notes import Note
 from swjm_core.tables.options import names
+from swjm_core.tables.spelling import YES_NO, fold
 from swjm_core.tables.table import Table
 
 USUAL_PERIOD = 30 * DAY
@@ -111,7 +112,9 @@ def census_of(
     layout, options = recipe.layout, recipe.options or Options()
     if not isinstance(layout, Admissions):
         raise InputError("A list by dates needs a model that was fitted to dated stays, in the Admissions layout.")
-    as_read = by_patient(tables.table(layout.id, options), layout.id, options)
+    as_read = by_patient(with_plain_flags(tables.table(layout.id, options), layout), layout.id, options)
+    if layout.birth_date and not as_read.table.find(layout.birth_date):
+        recipe = replace(recipe, min_age=None, max_age=None)
     layout = _with_its_columns(as_read, layout)
     period = _period(as_read, layout, as_of, since, until, usual)
     today, first = period.as_of, period.since
@@ -198,6 +201,19 @@ def _period(records: Records, layout: Admissions, as_of: Any, since: Any, until:
         stale = f"The stays end on {show_date(latest)}. Anyone readmitted since then is listed as at home."
         records.notes.append(Note(stale, review=True))
     return Period(today, first, last)
+
+
+def with_plain_flags(table: Table, layout: Layout) -> Table:
+    """In the layout's yes/no columns, a stray cell becomes a problem of its own row and not of the whole column."""
+    columns = dict(table.columns)
+    for part, name in layout.named().items():
+        if part in OUTCOMES and isinstance(name, str) and (column := table.find(name)) and not column.is_flag:
+            written = column.labels if column.text is None else column.text
+            answers = by_code([YES_NO.get(fold(cell), np.nan) for cell in written.categories], written.codes, np.nan)
+            columns[column.name] = Column(
+                column.name, NUMBER, answers, written, np.isnan(answers) & (written.codes >= 0)
+            )
+    return replace(table, columns=columns)
 
 
 def by_patient(table: Table, id_column: str, options: Options) -> Records:
