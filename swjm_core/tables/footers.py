@@ -87,8 +87,9 @@ class Body:
 
     def _sums_up(self, at: int, row: list[str], first: int) -> bool:
         """Whether most cells after the `first` sum up their columns, and one does so with a number that no row has."""
-        above = [own for own in self._filled[-5:] if own >= at or TOTAL.fullmatch(row_at(self._cells, own)[first])]
-        records = self._filled[~np.isin(self._filled, above)]
+        records = self._filled[self._filled < at]
+        while len(records) and self._is_total(records[-1]):
+            records = records[:-1]
         others = [(column, cell) for column, cell in enumerate(row) if cell and column != first]
         agreeing, telling = 0, False
         for column, cell in others:

@@ -198,6 +198,10 @@ def test_a_total_under_names_is_known_by_its_numbers(last):
     assert len(sw.read_table(f"{WARD}{last}".encode())) == 3
 
 
+def test_a_total_counts_the_patient_named_sum_above_it():
+    assert len(sw.read_table(f"{WARD}Sum,77,135\nTotal,292,544".encode())) == 4
+
+
 def test_a_name_with_one_word_all_along_is_a_patient():
     assert len(sw.read_table(WARD.replace("\n", "\nAbel,lost,lost\n", 1).encode())) == 4
 
