@@ -65,13 +65,13 @@ def _readable_spans(records: Records, layout: Intervals | Events) -> tuple[Spans
     if isinstance(layout, Intervals) and layout.death_only and not records.table.find(column_of(layout.death_only)):
         layout = replace(layout, death_only=None)
     remarks: dict[int, str] = {}
+    patient_of = {name: number for number, name in enumerate(records.ids.astype("str"))}
     while len(records.table):
         try:
             spans = BUILDERS[type(layout)](records.branch(), layout).spans
         except BadRows as found:
-            patient_of = dict(zip(records.table.rows.tolist(), records.patient.tolist(), strict=True))
             for line in found.to_frame().itertuples():
-                remarks.setdefault(patient_of[line.row], f"history unknown, as on row {line.row} {line.problem}")
+                remarks.setdefault(patient_of[line.patient], f"history unknown, as on row {line.row} {line.problem}")
             records = records.branch(~np.isin(records.patient, list(remarks)))
         except InputError as error:  # a whole column is amiss
             reason = f"history unknown: {str(error).split('. ')[0]}"

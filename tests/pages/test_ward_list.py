@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from swjm_core.cohort.samples import SAMPLES
+from swjm_core.prediction.scorecard import EVERY, HELD_OUT, LATER, Grade, Metric, Validated
 from swjm_core.server import startup
 from tests.pages.test_clinic import named, text
 
@@ -96,3 +97,13 @@ def test_an_export_follows_its_dates_and_a_wrong_date_can_be_corrected(ward_list
     named(app.button, "Remove the list").click().run()
     assert not app.dataframe
     assert "ward-list" not in app.session_state["workspace"].results
+
+
+def test_the_list_has_its_own_verdict_and_a_worse_one_says_what_it_is_about(ward_list, sample_fit, patients, tmp_path):
+    good = Metric("readmission", 30, *[None] * 7, grade=Grade.GOOD)
+    poor = good._replace(outcome="death", discharges=LATER, grade=Grade.POOR)
+    validated = Validated(HELD_OUT, "folds", metrics=(good, poor), start=EVERY)
+    sample_fit.estimate.scored(validations=(validated,)).save(model := tmp_path / "model.json")
+    shown = text(give(ward_list(model), patients))
+    assert "do not rely on it for death after a readmission" in shown
+    assert "risk of readmission within 30 days: :green-badge[Held out: holds up]" in shown

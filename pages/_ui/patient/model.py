@@ -11,7 +11,7 @@ from _ui.data.source import uploader
 from _ui.text import escape
 from swjm_core.display.model_card import NOT_VALIDATED, cohort_text
 from swjm_core.prediction.saved import model_bytes
-from swjm_core.prediction.scorecard import Grade, worst
+from swjm_core.prediction.scorecard import LATER, Grade, Scorecard, worst
 from swjm_core.reports.fragments import scorecard_table, style
 from swjm_core.server import startup
 from swjm_core.server.startup import OpenModel
@@ -55,8 +55,17 @@ def status(estimate: sw.Estimate) -> str:
         return ":orange-badge[Not validated]"
     grade = worst([*(own.grade for own in card.validations), *(own.grade for own in card.metrics)])
     if grade in WARNING_COLOURS:
-        return f":{WARNING_COLOURS[grade]}-badge[Worst verdict at any horizon: {grade.lower()}]"
+        return f":{WARNING_COLOURS[grade]}-badge[Worst verdict at any horizon: {grade.lower()}{_whose(card, grade)}]"
     return ":blue-badge[Validation results below]"
+
+
+def _whose(card: Scorecard, grade: Grade) -> str:
+    """Which risk has that verdict, where only one has, so that it casts no doubt on the other."""
+    graded = [metric for metric in card.metrics if metric.grade == grade]
+    if len({metric.outcome for metric in graded}) != 1:
+        return ""
+    after = " after a readmission" * all(metric.discharges == LATER for metric in graded)
+    return f" for {graded[0].outcome}{after}"
 
 
 def _key(estimate: sw.Estimate) -> str:
