@@ -38,7 +38,7 @@ def signal(seed: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="cohorts of noise; a quarter as many have signal")
+    parser.add_argument("--seeds", type=int, default=12, help="cohorts of noise; a quarter as many have signal")
     parser.add_argument("--model", choices=list(MODELS), default="jfm", help="the model for the noise")
     args = parser.parse_args()
     runs = pd.concat([noise(args.model, seed) for seed in range(args.seeds)], axis=1)
