@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.cohort.cohort import Cohort
+from swjm_core.models.catalog import OUTCOMES
 from swjm_core.models.risks import BaselineError
 from swjm_core.prediction.discharges.at_home import AtHome, learn_at_home
 from swjm_core.prediction.discharges.history import History
@@ -77,7 +79,15 @@ class CohortBackground:
     @cached_property
     def _later_fit(self) -> LaterFit | None:
         later = thinned(self._discharges.later)
-        return LaterFit(self.cohort, later, self._scores(later)) if len(later) >= FEWEST_DISCHARGES else None
+        if len(later) < FEWEST_DISCHARGES:
+            return None
+        terms, encoding = filled_in(*self._terms(later)), self.estimate.in_use[0]
+        departures, errors = terms - terms.mean(axis=0), []
+        for outcome in OUTCOMES:
+            pairs = pd.MultiIndex.from_product([[outcome], encoding.terms])
+            covariance = self.estimate.covariance.reindex(index=pairs, columns=pairs, fill_value=0.0).to_numpy()
+            errors.append((departures @ covariance * departures).sum(axis=1))
+        return LaterFit(self.cohort, later, self.estimate.in_use[1][:2] @ terms.T, np.array(errors))
 
     def _terms(self, some: Discharges) -> tuple[Floats, Flags]:
         encoding, (_, _, means) = self.estimate.in_use

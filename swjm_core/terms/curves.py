@@ -60,9 +60,12 @@ def tabulated(number: Measurement, values: Floats, knots: Floats, basis: Floats)
     return Curve(number, tuple(knots.tolist()), terms, tuple(slopes), float(values.mean()), float(values.std()))
 
 
-def knots_of(ordered: Floats) -> Floats:
-    """Points across the middle 99% of the sorted values, closer together where those are dense."""
-    reach = NormalDist().inv_cdf(1 - min(max(TAIL, CROWD / len(ordered)), 0.25))
+def knots_of(ordered: Floats, beyond: float = CROWD) -> Floats:
+    """Points across the middle 99% of the sorted values, closer together where those are dense.
+
+    At least `beyond` of the values lie past each end.
+    """
+    reach = NormalDist().inv_cdf(1 - min(max(TAIL, beyond / len(ordered)), 0.25))
     shares = [NormalDist().cdf(z) for z in np.linspace(-reach, reach, min(KNOTS, len(ordered) // CROWD + 2))]
     return np.unique(crowd_quantiles(ordered, np.array(shares)))
 
@@ -75,7 +78,7 @@ def spline(number: Measurement, values: Floats, bends: int) -> Curve | None:
     roughness and add up to 1. So one ridge penalty on them is the spline's penalty on second differences.
     """
     ordered = np.sort(values)
-    knots = knots_of(ordered)
+    knots = knots_of(ordered, CROWD / 2)  # shrinkage steadies the ends, so they may lie as far out as privacy allows
     distinct = min(len(knots), 1 + int(np.count_nonzero(np.diff(ordered.clip(knots[0], knots[-1])))))
     if distinct < 3:
         return None

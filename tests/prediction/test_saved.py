@@ -78,6 +78,15 @@ def test_saving_changes_none_of_the_forecasts_answers(sample_fit, sample_model):
     assert saved.model_bytes(reopened) == sample_model.read_bytes()
 
 
+def test_the_version_2_file_opens_whole():
+    """Its answers were frozen when it was saved. Neither file may ever change."""
+    frozen, estimate = plain.reference("model_v2_answers"), sw.load_model(plain.FIXTURES / "model_v2.json")
+    for history, intervals in zip(frozen["histories"], frozen["intervals"], strict=True):
+        found = estimate.intervals(frozen["patients"], 90, history and sw.History(**history))
+        assert_allclose(found, intervals, rtol=0, atol=1e-10)
+    assert estimate.scorecard.grade_at(90, readmitted=True) == frozen["grade"]
+
+
 def resealed(change):
     content = json.loads(VERSION_1.read_bytes())
     change(content["model"])

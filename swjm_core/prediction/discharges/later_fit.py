@@ -22,6 +22,7 @@ FEWEST_DISCHARGES = 20
 MOST_PER_PATIENT = 25  # of a patient's discharges; more are thinned evenly, so that nobody decides the fit
 # Before the data, a score is expected to act on its own outcome, somewhat weakened, and not on the other.
 PRIOR_MEANS = np.array([[0.8, 0, 0, 0, 0], [0, 0.8, 0, 0, 0], [0, 0.8, 0, 0, 0]])
+OWN_SCORES = (0, 1, 1)
 PRIOR_DEVIATIONS = np.array([0.3, 0.3, 0.2, 0.2, 0.2])  # the history's are per standard deviation
 
 
@@ -35,6 +36,7 @@ class LaterFit:
     cohort: Cohort
     later: Discharges
     scores: Floats  # (2, discharges) the log ratios that the first discharge's model gives their covariates
+    score_errors: Floats  # (2, discharges) the variance with which each of those was estimated
 
     @cached_property
     def model(self) -> LaterDischarges:
@@ -81,10 +83,12 @@ class LaterFit:
             (later.followed, later.died),
             (later.at_home, later.died & ~later.readmitted),
         )
-        fits = [
-            _shrunken_cox(later.patient, stop, event, self.terms / units[:, None], prior)
-            for (stop, event), prior in zip(ends, PRIOR_MEANS, strict=True)
-        ]
+        fits = []
+        for (stop, event), prior, own_score in zip(ends, PRIOR_MEANS, OWN_SCORES, strict=True):
+            # These same events helped to fit the scores, and each raised its own by about that score's variance.
+            flattery = np.zeros(len(units))
+            flattery[own_score] = self.score_errors[own_score, event].sum()
+            fits.append(_shrunken_cox(later.patient, stop, event, self.terms / units[:, None], prior, flattery))
         means, roots = map(np.array, zip(*fits, strict=True))
         return means / units, roots / units[:, None]
 
@@ -131,11 +135,13 @@ class _Events:
         return CumulativeHazard(self._step_times, (counts / at_risk).cumsum(), self._end)
 
 
-def _shrunken_cox(patient: Ints, stop: Floats, event: Flags, z: Floats, prior: Floats) -> tuple[Floats, Floats]:
+def _shrunken_cox(
+    patient: Ints, stop: Floats, event: Flags, z: Floats, prior: Floats, flattery: Floats
+) -> tuple[Floats, Floats]:
     """A Cox model's coefficients under a normal prior, and a square root of their covariance.
 
     One patient's discharges are not independent. So the data count for less, by the factor by which the variance
-    between patients (the sandwich) exceeds the model's own.
+    between patients (the sandwich) exceeds the model's own. `flattery` is taken off the evidence for each term.
     """
     if not event.any():
         return prior, np.diag(PRIOR_DEVIATIONS)
@@ -149,5 +155,5 @@ def _shrunken_cox(patient: Ints, stop: Floats, event: Flags, z: Floats, prior: F
 
     precision = np.diag(PRIOR_DEVIATIONS**-2.0)
     covariance = np.linalg.inv(information / excess + precision)
-    pull = (information + np.eye(len(z))) @ found.theta[0] / excess  # with the mild penalty undone
+    pull = ((information + np.eye(len(z))) @ found.theta[0] - flattery) / excess  # with the mild penalty undone
     return covariance @ (pull + precision @ prior), np.linalg.cholesky(covariance)
