@@ -36,7 +36,7 @@ def errors(design: dict, seed: int) -> dict[str, float]:
         "wrong: unrelated": ratios(rng.normal(0, 0.5, truth.shape)),
         "wrong: truth + noise of SD 0.25": ratios(truth + rng.normal(0, 0.25, truth.shape)),
     }
-    fits = {"default fit": sw.cv_stagewise(cohort).estimate, "unpenalised fit": sw.fit_unpenalized(cohort)}
+    fits = {"default fit": sw.cv_stagewise(cohort).confirmed, "unpenalised fit": sw.fit_unpenalized(cohort)}
     fits |= {name: sw.borrow(cohort, model).estimate for name, model in outside.items()}
     return {name: float(np.linalg.norm([fit.alpha, fit.beta] - truth)) for name, fit in fits.items()}
 

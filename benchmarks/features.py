@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,8 +28,12 @@ def features(file: str, model: str) -> Iterator[tuple[str, Callable[[], object],
     yield "Load", partial(sw.load_cohort, file), []
     for label, name, value in (("Lasso", "penalty", "lasso"), ("Group", "penalty", "group"), ("JSCM", "model", "jscm")):
         yield f"{label} fit", partial(sw.cv_stagewise, cohort, **{name: value}), ["fit", file, f"--{name}", value]
-    yield "Confirm at another lambda", lambda: fit.at(fit.cv.lambda_1se).estimate, []
-    yield "Intervals and save", lambda: fit.at(fit.lambda_).save(model + "2"), ["fit", file, "--save", model + "2"]
+    yield "Confirm at another lambda", lambda: fit.at(fit.cv.lambda_1se).confirmed, []
+    yield (
+        "Forecast, intervals and save",
+        lambda: replace(fit.forecaster).forecast().save(model + "2"),
+        ["fit", file, "--save", model + "2"],
+    )
     yield "Predict every row", partial(outside.predict, cohort.covariates, times), ["predict", model, file]
     yield "Validate", lambda: sw.validate(cohort, fit).verdict(), ["validate", file]
     yield "Stability", partial(sw.stability, fit), ["stability", file]

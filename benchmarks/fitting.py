@@ -28,20 +28,21 @@ CASES = [
 LARGE_CASES = [("jfm", "50,000 x 50", partial(scenario, 50_000, 50))]
 
 
-def fit_time(cohort: sw.Cohort, model: str, **options: object) -> float:
-    """From a cohort with nothing worked out yet to an estimate with its baselines."""
-    return best_time(lambda: sw.cv_stagewise(replace(cohort), model, **options).estimate)
+def fit_time(cohort: sw.Cohort, model: str, estimate: str = "forecast", **options: object) -> float:
+    """From a cohort with nothing worked out yet to that estimate with its baselines."""
+    return best_time(lambda: getattr(sw.cv_stagewise(replace(cohort), model, **options), estimate))
 
 
 def against_glmnet(cases: list) -> None:
-    print("| Model | Patients x covariates | G (s) | Path and cross-validation | Default fit | Two threads |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("| Model | Patients x covariates | G (s) | Path and cross-validation | Roles | Whole fit | Two threads |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for model, name, make in cases:
         cohort, g = sw.load_cohort(data := make()), glmnet_time(data)
-        path, default = fit_time(cohort, model, **PATH_ONLY), fit_time(cohort, model)
+        path, roles = fit_time(cohort, model, "penalized", **PATH_ONLY), fit_time(cohort, model, "confirmed")
+        default = fit_time(cohort, model)
         with sw.use_threads(1):
             alone = fit_time(cohort, model)
-        ratios = f"G / {g / path:.1f} | G / {g / default:.1f} | {alone / default:.2f}"
+        ratios = f"G / {g / path:.1f} | G / {g / roles:.1f} | G / {g / default:.1f} | {alone / default:.2f}"
         print(f"| {model.upper()} | {name} | {g:.2f} | {ratios} |", flush=True)
 
 
@@ -49,7 +50,7 @@ def step_cost() -> None:
     print("\n| Path step at 5,000 x 50 | Passes of Z'r |\n|---|--:|")
     for label, model, frailty in (("JFM, no frailty", "jfm", False), ("JFM", "jfm", True), ("JSCM", "jscm", False)):
         design = DesignMatrix(sw.load_cohort(scenario(5000, 50, model)), model, frailty)
-        run = partial(Tracer(design, sw.Settings(model)).run, design.everyone, lambda *_: None)
+        run = partial(Tracer(design, sw.Settings(model)).run, np.ones(design.n), lambda *_: None)
         z, r = design.z.astype(float), np.ones(design.z.shape[1])
         one_pass = best_time(lambda z=z, r=r: [z @ r for _ in range(50)]) / 50
         print(f"| {label} | {best_time(run) / run().n_steps / one_pass:.1f} |", flush=True)

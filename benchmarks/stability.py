@@ -47,7 +47,7 @@ def power(seeds: int) -> pd.Series:
         size = np.log(table["detectable"][table["outcome"] == outcome].median()) / 2
         planted = effects | {name: [*effects[name][:2], size]}
         cohorts = (sw.load_cohort(sw.generate_data(**design, **planted, seed=k + 1).data) for k in range(seeds))
-        found[outcome] = np.mean(["x3" in sw.cv_stagewise(cohort).estimate.variables for cohort in cohorts])
+        found[outcome] = np.mean(["x3" in sw.cv_stagewise(cohort).confirmed.variables for cohort in cohorts])
     return pd.Series(found)
 
 
