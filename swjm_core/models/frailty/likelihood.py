@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.linalg import cho_solve
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.frailty.derivatives import Derivatives, Jumps, Point, breslow_jumps, point_at, within_pieces
@@ -281,11 +281,11 @@ def _with_penalty(information: Floats, derivatives: Derivatives, problem: Proble
 def _solver(information: Floats) -> Callable[[Floats], Floats]:
     """Division by this matrix. Where the likelihood curves upward, the sign is turned so that a step still climbs."""
     try:
-        factor = cho_factor(information, check_finite=False)
-    except LinAlgError:
+        upper = np.linalg.cholesky(information).T  # SciPy's has threads of its own, which would fight NumPy's
+    except np.linalg.LinAlgError:
         scale = np.sqrt(np.maximum(np.abs(np.diag(information)), 1e-12))
         values, vectors = np.linalg.eigh(np.nan_to_num(information / np.outer(scale, scale)))
         vectors = vectors / scale[:, None]
         inverse = (vectors / np.maximum(np.abs(values), 1e-10)) @ vectors.T
         return lambda values: inverse @ values
-    return lambda values: cho_solve(factor, values, check_finite=False)
+    return lambda values: cho_solve((upper, False), values, check_finite=False)

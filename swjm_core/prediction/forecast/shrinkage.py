@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
 from swjm_core.arrays import Flags, Floats, Ints
 from swjm_core.models.frailty.event_times import Observed
@@ -14,6 +15,8 @@ USUAL_VARIANCES = np.array([0.02, 0.005])  # of a rising term's coefficient and 
 USUAL_WEIGHT = 0.5  # those count as this many well-measured coefficients
 COMMON_WEIGHT = 4.0  # and the common variance as this many, in a variable's own
 ROUNDS = 12
+ALWAYS_BENT = 10  # measurements
+HINT = 0.01  # the p-value below which another may bend too
 ROUGH = 1.0  # the likelihood's tolerance while the penalties still move. Noise alone gains about 1 for each term.
 
 
@@ -39,13 +42,25 @@ def shrunken_fit(
     common = np.tile(USUAL_VARIANCES, (2, 1))
     variances = _Variances(common, common[:, kind])
     fit = partial(maximize, data, z, variance=variance, power=power, check=monitor.check)
-    everything = np.ones((2, len(z)), dtype=bool)
     # A step costs the square of the number of terms, so most of the way is gone without the bends.
-    found = fit(everything & ~is_bend, penalty=1 / variances.own[:, block], tolerance=ROUGH)
-    found = fit(everything, found.start, penalty=1 / variances.own[:, block], tolerance=ROUGH + len(z))
+    found = fit(np.tile(~is_bend, (2, 1)), penalty=1 / variances.own[:, block], tolerance=ROUGH)
+    offered = np.tile(~is_bend | _may_bend(found, z, owner, is_bend)[owner], (2, 1))
+    found = fit(offered, found.start, penalty=1 / variances.own[:, block], tolerance=ROUGH + len(z))
     if found.mask.any():
         variances = _chosen_variances(found, variances, block, kind)
-    return fit(everything, found.start, penalty=1 / variances.own[:, block], tolerance=1e-4)
+    return fit(offered, found.start, penalty=1 / variances.own[:, block], tolerance=1e-4)
+
+
+def _may_bend(found: Maximum, z: Floats, owner: Ints, is_bend: Flags) -> Flags:
+    """(variables,) the measurements with the largest rising effects, and any whose residuals hint at a bend."""
+    bends, residuals = z[is_bend], found.point.residuals
+    squared_scores = np.square(bends @ residuals.T) / np.maximum(np.square(bends) @ np.square(residuals).T, 1e-300)
+    n_variables = owner.max(initial=-1) + 1
+    n_bends = np.bincount(owner[is_bend], minlength=n_variables)
+    hinted = np.bincount(owner[is_bend], squared_scores.sum(axis=1), n_variables) > chdtri(2 * n_bends, HINT)
+    sizes = np.bincount(owner, np.square(found.theta).sum(axis=0), n_variables)
+    largest = np.argsort(-np.where(n_bends > 0, sizes, -1.0), kind="stable")[:ALWAYS_BENT]
+    return hinted | np.isin(np.arange(n_variables), largest)
 
 
 def _chosen_variances(found: Maximum, variances: _Variances, block: Ints, kind: Ints) -> _Variances:
