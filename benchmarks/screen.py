@@ -1,4 +1,4 @@
-"""Does the screen find a U-shape and a pure interaction that the joint model misses? `python -m benchmarks.screen`"""
+"""Does the screen find a U-shape, and a pure interaction that the joint model misses? `python -m benchmarks.screen`"""
 
 import argparse
 

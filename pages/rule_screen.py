@@ -72,8 +72,8 @@ def show_dependence(found: Screen, outcome: str) -> None:
 
 widgets.header(
     "Hidden effects",
-    "The joint model sees straight-line effects. This screen uses decision trees, so it also sees U-shapes "
-    "and variables that matter only together.",
+    "The joint model sees each variable's own smooth effect. This screen uses decision trees, so it also sees "
+    "sudden steps, and variables that matter only together.",
 )
 cohort, space = state.require_cohort(), state.workspace()
 fit, settings = space.fit, space.settings

@@ -17,7 +17,10 @@ def test_borrowing_in_the_joint_model_and_in_matched_sets(dashboard, tmp_path):
     assert "Higher is better" in dashboard.choose("AUC").text
 
 
-def test_the_screen_names_a_u_shape(dashboard, tmp_path):
+def test_the_screen_names_a_u_shape_that_the_model_was_told_to_keep_straight(dashboard, tmp_path):
     hidden_effects(500, 0).to_frame().to_csv(site := tmp_path / "site.csv", index=False)
-    dashboard.upload(site).go("Hidden effects").press("Run the screen").assert_charts_drew(2)
+    dashboard.upload(site).go("Model").choose("Curves, missing values and frailty").pick(
+        "Keep these straight", "x2"
+    ).fit()
+    dashboard.go("Hidden effects").press("Run the screen").assert_charts_drew(2)
     assert "well clear of the noise: 'x2'" in dashboard.text
